@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
+
+.PHONY: demo test lint format bench docs lock
+
+demo: .venv/.product
+	$(BIN)/feedport demo --home .demo
+
+test: .venv/.dev
+	scripts/system-packages test
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: .venv/.bench
+	scripts/system-packages bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/.product
+	$(BIN)/python scripts/reference.py > docs/settings.md
+
+lock: .venv/.product
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+.venv/.product: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: .venv/.product
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Feedport: a self-hosted exchange for a loyalty programme's partner files."""

@@ -1,0 +1,1 @@
+"""What a person can do, whichever way they came in."""

@@ -1,0 +1,1 @@
+"""Schemes, partners, connections, templates and integrations, with their revisions."""

@@ -1,0 +1,1 @@
+"""The command line. It parses arguments, calls actions and prints."""

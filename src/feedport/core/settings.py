@@ -1,0 +1,8 @@
+"""The base of every settings model."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Settings(BaseModel):
+    # A command uses few of the models, so each is built when it is first needed.
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)

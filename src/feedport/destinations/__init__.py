@@ -1,0 +1,1 @@
+"""Where valid rows are posted."""

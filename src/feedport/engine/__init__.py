@@ -1,0 +1,1 @@
+"""The way of a file, from pick-up to hand-back."""

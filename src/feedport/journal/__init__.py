@@ -1,0 +1,1 @@
+"""Entries, keys and outcomes, as immutable Parquet segments."""

@@ -1,0 +1,1 @@
+"""Members, accounts, balances and the processes that change them."""

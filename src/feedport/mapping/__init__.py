@@ -1,0 +1,1 @@
+"""From text cells to checked, typed and keyed rows."""

@@ -1,0 +1,1 @@
+"""The outcomes, written back in the partner's layout."""

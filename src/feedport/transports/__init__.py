@@ -1,0 +1,1 @@
+"""Where files are picked up and handed back."""
