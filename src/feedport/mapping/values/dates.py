@@ -1,0 +1,22 @@
+"""Dates and times, as instants in UTC."""
+
+from functools import partial
+
+import polars as pl
+
+from feedport.mapping.values.date_spellings import NOT_A_DATE, spelled_reader
+from feedport.mapping.values.iso_dates import read_iso
+from feedport.mapping.values.parsed import Parsed
+from feedport.mapping.values.patterned_dates import misfit, pattern_readers
+from feedport.mapping.values.readers import parse
+from feedport.mapping.values.zones import INSTANT
+
+
+def parse_date(text: pl.Series, *, pattern: str | None, zone: str) -> Parsed:
+    """Read dates by a Java pattern or, with none, in any spelling that has one reading.
+
+    A value without an offset is in `zone`, and a date without a time is the first instant of that day there.
+    """
+    if pattern is None:
+        return parse(text, INSTANT, partial(read_iso, zone=zone), spelled_reader(zone), otherwise=NOT_A_DATE)
+    return parse(text, INSTANT, *pattern_readers(pattern, zone), otherwise=misfit(pattern))
