@@ -1,0 +1,17 @@
+"""Faults that read the same on every transport."""
+
+from feedport.core.errors import BadSetup, PassingFault
+
+
+def no_file(at: str) -> PassingFault:
+    return PassingFault(
+        "there is no such file", at=at, remedy="Try again, and check that nothing else moves or deletes files there."
+    )
+
+
+def no_folder(at: str) -> BadSetup:
+    return BadSetup("there is no such folder", at=at, remedy="Create it, or correct the path.")
+
+
+def in_the_way(at: str, kind: str) -> BadSetup:
+    return BadSetup(f"the name belongs to something that is not a {kind}", at=at, remedy="Move it or use another name.")

@@ -1,0 +1,28 @@
+"""Paths inside a connection, as every transport reads and shows them."""
+
+from feedport.core.errors import BadSetup
+
+
+def split(path: str) -> list[str]:
+    return [part for part in path.split("/") if part not in ("", ".")]
+
+
+def parts_inside(path: str, *, at: str) -> list[str]:
+    """Split a path, and refuse one that could name something outside the root."""
+    parts = split(path)
+    if ".." in parts or "\0" in path:
+        raise BadSetup(
+            "a path may not hold `..` or a NUL character", at=at, remedy="Name a place inside the connection's `path`."
+        )
+    return parts
+
+
+def printable(text: str) -> str:
+    """Escape control characters and bytes that are not UTF-8, so that a partner's text is safe to log and store."""
+    return "".join(character if character.isprintable() else _escape(character) for character in text)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()

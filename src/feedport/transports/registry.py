@@ -1,0 +1,25 @@
+"""The kinds of connection, and the way to open one."""
+
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from feedport.transports.base import Transport
+from feedport.transports.folder import FolderSettings, FolderTransport
+from feedport.transports.sftp.settings import SftpSettings
+
+TransportSettings = Annotated[FolderSettings | SftpSettings, Field(discriminator="type")]
+
+TRANSPORTS: dict[str, type[FolderSettings | SftpSettings]] = {"folder": FolderSettings, "sftp": SftpSettings}
+
+
+def connect(settings: TransportSettings, home: Path) -> AbstractContextManager[Transport]:
+    """Open a connection, which is closed at the end of the `with` block."""
+    if isinstance(settings, FolderSettings):
+        return nullcontext(FolderTransport(home / settings.path))
+    # asyncssh is slow to import, and most commands never need it.
+    from feedport.transports.sftp.client import SftpTransport
+
+    return closing(SftpTransport(settings))

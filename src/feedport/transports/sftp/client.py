@@ -1,0 +1,188 @@
+"""The SFTP transport."""
+
+import posixpath
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import asyncssh
+
+from feedport.core.errors import FeedportError
+from feedport.transports.base import NameTaken, RemoteFile
+from feedport.transports.faults import in_the_way, no_file, no_folder
+from feedport.transports.paths import parts_inside, printable, split
+from feedport.transports.sftp.credentials import load_keys
+from feedport.transports.sftp.faults import FAULTS, MISSING, is_refusal, translate
+from feedport.transports.sftp.renames import rename_over, rename_without_replacing
+from feedport.transports.sftp.session import Session, is_file
+from feedport.transports.sftp.settings import SftpSettings
+from feedport.transports.sftp.transfers import Download, Upload
+
+_CHUNK_BYTES = 1 << 20
+
+
+class SftpTransport:
+    """Signs in at once, and again when the connection has broken or sat idle. Threads take turns."""
+
+    def __init__(self, settings: SftpSettings) -> None:
+        self._settings = settings
+        self._keys = load_keys(settings)
+        self._turn = threading.RLock()
+        self._session = self._sign_in()
+
+    def close(self) -> None:
+        with self._turn:
+            self._session.close()
+
+    def locate(self, path: str) -> str:
+        start = "/" if self._settings.path.startswith("/") else "/~/"
+        return printable(self._settings.url + start + "/".join(split(f"{self._settings.path}/{path}")))
+
+    def files(self, folder: str) -> list[RemoteFile]:
+        remote = self._remote(folder)
+        with self._use() as session, self._faults(folder, "list the folder", missing=no_folder(self.locate(folder))):
+            entries = sorted(session.entries(remote).items())
+            found = [_listed(session, remote, name, attributes) for name, attributes in entries if _is_name(name)]
+        return [file for file in found if file]
+
+    def stat(self, path: str) -> RemoteFile | None:
+        remote = self._remote(path)
+        with self._use() as session, self._faults(path, "look at the file"):
+            return _describe(posixpath.basename(remote), session.look(remote))
+
+    def download(self, path: str, write: Callable[[bytes], object]) -> None:
+        file = self.stat(path)
+        if file is None:
+            raise no_file(self.locate(path))
+        with self._use() as session:
+            with self._faults(path, "read the file"):
+                download = Download(session, self._remote(path), file.size)
+            with _closed_on_failure(session):
+                while data := self._read(path, download):
+                    write(data)
+
+    def upload(self, path: str, source: BinaryIO) -> None:
+        with self._use() as session:
+            with self._faults(path, "write the file", missing=no_folder(self._locate_parent(path))):
+                upload = Upload(session, self._remote(path))
+            with _closed_on_failure(session):
+                while data := source.read(_CHUNK_BYTES):
+                    with self._faults(path, "write the file"):
+                        upload.write(data)
+                with self._faults(path, "write the file"):
+                    upload.finish()
+
+    def rename(self, path: str, new_path: str, *, replace: bool = False) -> None:
+        source, target = self._remote(path), self._remote(new_path)
+        with self._use() as session, self._faults(path, f"move the file to {self.locate(new_path)}"):
+            try:
+                if replace:
+                    rename_over(session, source, target)
+                elif not rename_without_replacing(session, source, target):
+                    raise NameTaken(self.locate(new_path))
+            except (NameTaken, asyncssh.SFTPFailure, *MISSING):
+                self._explain_rename(session, path, new_path, replace=replace)
+                raise
+
+    def delete(self, path: str) -> None:
+        with self._use() as session, self._faults(path, "delete the file"):
+            session.remove(self._remote(path))
+
+    def make_folder(self, folder: str) -> None:
+        missing = no_folder(self.locate(folder))
+        with self._use() as session, self._faults(folder, "create the folder", missing=missing):
+            if not _make_folders(session, self._remote(folder)):
+                raise in_the_way(self.locate(folder), "folder")
+
+    def _read(self, path: str, download: Download) -> bytes:
+        with self._faults(path, "read the file"):
+            return download.read()
+
+    def _explain_rename(self, session: Session, path: str, new_path: str, *, replace: bool) -> None:
+        """Raise the cause if it can be seen: a server's answer does not say which name is at fault."""
+        target = self._remote(new_path)
+        if not session.look(self._remote(path)):
+            raise no_file(self.locate(path))
+        if not session.is_folder(posixpath.dirname(target) or b"."):
+            raise no_folder(self._locate_parent(new_path))
+        if replace and session.is_folder(target):
+            raise in_the_way(self.locate(new_path), "file")
+
+    def _remote(self, path: str) -> bytes:
+        # Servers do not expand `~`, but `locate` shows it and people write it.
+        root = "." if self._settings.path == "~" else self._settings.path.removeprefix("~/")
+        joined = posixpath.join(root, *parts_inside(path, at=self.locate(path)))
+        return posixpath.normpath(joined).encode(errors="surrogateescape")
+
+    def _locate_parent(self, path: str) -> str:
+        return self.locate("/".join(split(path)[:-1]))
+
+    def _sign_in(self) -> Session:
+        try:
+            return Session(self._settings, self._keys)
+        except FAULTS as error:
+            raise translate(error, "connect", self._settings.url) from error
+
+    @contextmanager
+    def _use(self) -> Iterator[Session]:
+        with self._turn:
+            if not self._session.is_usable:
+                self._session.close()
+                self._session = self._sign_in()
+            yield self._session
+
+    @contextmanager
+    def _faults(self, path: str, action: str, *, missing: FeedportError | None = None) -> Iterator[None]:
+        try:
+            yield
+        except MISSING as error:
+            raise missing or no_file(self.locate(path)) from error
+        except FAULTS as error:
+            if not is_refusal(error):
+                self._session.close()
+            raise translate(error, action, self.locate(path)) from error
+
+
+@contextmanager
+def _closed_on_failure(session: Session) -> Iterator[None]:
+    """Hang up on a broken transfer, which drops its open file and the requests in flight."""
+    try:
+        yield
+    except BaseException:
+        session.close()
+        raise
+
+
+def _is_name(name: bytes) -> bool:
+    return name not in (b"", b".", b"..") and b"/" not in name and b"\0" not in name
+
+
+def _listed(session: Session, folder: bytes, name: bytes, attributes: asyncssh.SFTPAttrs) -> RemoteFile | None:
+    # A server may list bare names.
+    if is_file(attributes) and (attributes.size is None or attributes.permissions is None):
+        return _describe(name, session.look(posixpath.join(folder, name)))
+    return _describe(name, attributes)
+
+
+def _describe(name: bytes, attributes: asyncssh.SFTPAttrs | None) -> RemoteFile | None:
+    if attributes is None or not is_file(attributes):
+        return None
+    modified_ns = (attributes.mtime or 0) * 10**9 + (attributes.mtime_ns or 0)
+    return RemoteFile(name.decode(errors="surrogateescape"), attributes.size or 0, modified_ns)
+
+
+def _make_folders(session: Session, folder: bytes) -> bool:
+    """Give False if something else has one of the names. Folders above an existing one are never touched."""
+    if session.is_folder(folder):
+        return True
+    parent = posixpath.dirname(folder)
+    if parent not in (b"", folder) and not _make_folders(session, parent):
+        return False
+    try:
+        session.loop.wait(session.sftp.mkdir(folder))
+    except (asyncssh.SFTPFailure, asyncssh.SFTPFileAlreadyExists):
+        if not session.look(folder):
+            raise
+        return session.is_folder(folder)
+    return True

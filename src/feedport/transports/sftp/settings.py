@@ -1,0 +1,65 @@
+"""How to reach and sign in to an SFTP server."""
+
+from typing import Literal, Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from feedport.core.settings import Settings
+from feedport.transports.sftp.pins import read_pins
+
+
+class SftpSettings(Settings):
+    """Exchange files with an SFTP server."""
+
+    type: Literal["sftp"] = Field(default="sftp", description="The kind of connection.")
+    host: str = Field(min_length=1, description="Name or address of the server.")
+    port: int = Field(default=22, ge=1, le=65535, description="Port of the server.")
+    username: str = Field(min_length=1, description="User to sign in as.")
+    password: SecretStr | None = Field(default=None, description="Password to sign in with. Give it or `private_key`.")
+    private_key: SecretStr | None = Field(
+        default=None, description="Text of the key to sign in with, in OpenSSH or PEM format. Give it or `password`."
+    )
+    passphrase: SecretStr | None = Field(default=None, description="Passphrase of `private_key`, if it has one.")
+    host_key: str | tuple[str, ...] | None = Field(
+        default=None,
+        description="Key that the server must present, or a list of such keys: a line of a `.pub` or `known_hosts` "
+        "file, or a `SHA256:` fingerprint. Without it, Feedport shows the server's fingerprint and does not sign in.",
+    )
+    path: str = Field(
+        default=".", description="The root folder on the server. A relative path starts at the sign-in folder."
+    )
+    timeout_seconds: float = Field(
+        default=60,
+        gt=0,
+        le=86400,
+        description="How long to wait for a server that has stopped answering. It does not limit a whole transfer.",
+    )
+    allow_ssh_rsa: bool = Field(
+        default=False, description="Allow `ssh-rsa` (SHA-1) signatures, for an old server that has nothing better."
+    )
+
+    @field_validator("host")
+    @classmethod
+    def _is_a_bare_host(cls, host: str) -> str:
+        # The host appears in messages, so it must not be a URL with a password in it.
+        if host.count(":") == 1 or not host.isprintable() or set(host) & set("/@ []"):
+            raise ValueError("give the name or address alone. `username`, `port` and `path` are settings of their own")
+        return host
+
+    @field_validator("host_key")
+    @classmethod
+    def _holds_keys(cls, host_key: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        return host_key if read_pins(host_key) else None
+
+    @model_validator(mode="after")
+    def _has_one_way_to_sign_in(self) -> Self:
+        if (self.password is None) == (self.private_key is None):
+            raise ValueError("give either `password` or `private_key`")
+        if self.passphrase is not None and self.private_key is None:
+            raise ValueError("`passphrase` unlocks a `private_key`. Give the key, or leave the passphrase out")
+        return self
+
+    @property
+    def url(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"sftp://{self.username}@{host}" + ("" if self.port == 22 else f":{self.port}")
