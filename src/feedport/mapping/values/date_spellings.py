@@ -32,7 +32,7 @@ _WITH_SHORT_YEAR = (
     f"^(?:[0-9]{{1,2}}{_GAP}(?:[0-9]{{1,2}}|[a-z]{{3,9}})|[a-z]{{3,9}}{_GAP}[0-9]{{1,2}}){_GAP}[0-9]{{2}}(?:$|[t, ])"
 )
 # Every date has four digits in a row or two runs of digits. Any other script's characters may be digits.
-MAY_BE_A_DATE = r"[0-9]{4}|[0-9][^0-9]+[0-9]|[^\x00-\x7f]"
+_MAY_BE_A_DATE = r"[0-9]{4}|[0-9][^0-9]+[0-9]|[^\x00-\x7f]"
 refuse_serial = refuse_matching("^[0-9]{5}(?:[.,][0-9]+)?$", _SERIAL)
 
 
@@ -44,7 +44,7 @@ def spelled_reader(zone: str) -> Reader:
         refuse_matching(":[0-9]{2}(?:[.,][0-9]+)?(?: ?[ap]m)? [a-z]{2,3}t$", _ZONE_NAME),
     ]
     spelled = once_each(lambda text: in_turn(tidy(text), *forms))
-    return matching(MAY_BE_A_DATE, lambda text: in_turn(text, refuse_serial, spelled))
+    return matching(_MAY_BE_A_DATE, lambda text: in_turn(text, refuse_serial, spelled))
 
 
 def year_first_readers(zone: str) -> list[Reader]:

@@ -12,13 +12,15 @@ from feedport.mapping.values.readers import keep, merge, nulls, only
 from feedport.mapping.values.zones import MINUTE, at_offset, day_in_zone, start_of, time_in_zone
 
 _DATE_WIDTH = len("2026-01-31")
+_MINUTES_WIDTH = len("2026-01-31T10:15")
 _CLOCK_WIDTH = len("2026-01-31T10:15:00")
 
 
 def read_iso(text: pl.Series, zone: str) -> Parsed:
     length = text.str.len_bytes()
     days = only(text, length == _DATE_WIDTH, lambda dates: day_in_zone(read_clock(dates, "%Y-%m-%d"), zone))
-    return merge(days, only(text, length >= _CLOCK_WIDTH, partial(_read_times, zone=zone)))
+    minutes = only(text, length == _MINUTES_WIDTH, partial(_read_minutes, zone=zone))
+    return merge(merge(days, minutes), only(text, length >= _CLOCK_WIDTH, partial(_read_times, zone=zone)))
 
 
 def read_clock(text: pl.Series, strftime: str) -> pl.Series:
@@ -35,9 +37,13 @@ def with_suffix(clock: pl.Series, suffix: pl.Series, zone: str) -> Parsed:
         if first in offsets:
             return at_offset(clock, offsets[first])
         return time_in_zone(clock, zone) if first == "" else Parsed(nulls(clock), None)
-    known = suffix.cast(pl.Enum(list(offsets)), strict=False).to_physical()
-    placed = at_offset(clock, pl.Series(list(offsets.values())).gather(known))
+    known = suffix.cast(pl.Enum(pl.Series(list(offsets))), strict=False).to_physical()
+    placed = at_offset(clock, pl.Series(list(offsets.values()), dtype=pl.Int64).gather(known))
     return merge(placed, only(clock, suffix == "", partial(time_in_zone, zone=zone)))
+
+
+def _read_minutes(text: pl.Series, zone: str) -> Parsed:
+    return time_in_zone(read_clock(text.str.replace(" ", "T", literal=True), "%Y-%m-%dT%H:%M"), zone)
 
 
 def _read_times(text: pl.Series, zone: str) -> Parsed:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import first_fault, merge, only
+from feedport.mapping.values.readers import merge, only, refused
 
 _AMBIGUOUS = (
     "could have a decimal mark or a thousands separator. Send it without separators, or set the field's decimal_mark."
@@ -24,7 +24,7 @@ def standardise(text: pl.Series, mark: str | None) -> Parsed:
     else:
         bad, why = fits[_other(mark)] & ~fits[mark], _OTHER_MARK[mark]
         read = _rewrite(text, fits[mark], mark)
-    return Parsed(read.values, pl.select(first_fault([(pl.lit(bad), why)])).to_series() if bad.any() else None)
+    return merge(read, refused(bad, why))
 
 
 def _signed(number: str) -> str:

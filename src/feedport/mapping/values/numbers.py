@@ -17,6 +17,8 @@ from feedport.mapping.values.readers import (
     once_each,
     only,
     parse,
+    refuse_matching,
+    refused,
 )
 
 _SCALE = 10
@@ -51,7 +53,7 @@ def parse_number(text: pl.Series, *, decimal_mark: str | None, decimals: int | N
     places = _SCALE if decimals is None else min(decimals, _SCALE)
     limits = _Limits(18, _TOO_LARGE, places, _too_precise(places))
     plain = partial(_plain, mark=decimal_mark, limits=limits)
-    spelled = matching(_MAY_BE_A_NUMBER, once_each(partial(_spelled, mark=decimal_mark, limits=limits)))
+    spelled = matching(_MAY_BE_A_NUMBER, partial(_unusual, mark=decimal_mark, limits=limits))
     return parse(text, _DECIMAL, plain, spelled, otherwise=_NOT_A_NUMBER)
 
 
@@ -67,14 +69,11 @@ def _plain_integer(text: pl.Series) -> Parsed:
 
 def _spelled_integer(text: pl.Series, mark: str | None) -> Parsed:
     limits = _Limits(19, _OUT_OF_RANGE, 0, _NOT_WHOLE)
-    spelled = once_each(partial(_spelled, mark=mark, limits=limits))
-    exact = in_turn(text, partial(_plain, mark=mark, limits=limits), spelled)
+    exact = in_turn(text, partial(_plain, mark=mark, limits=limits), partial(_unusual, mark=mark, limits=limits))
     if exact.values.null_count() == len(text):
         return exact
     values = (exact.values.to_physical() // 10**_SCALE).cast(pl.Int64, strict=False)
-    overflow = exact.values.is_not_null() & values.is_null()
-    too_large = pl.select(first_fault([(pl.lit(overflow), _OUT_OF_RANGE)])).to_series() if overflow.any() else None
-    return merge(Parsed(values, too_large), Parsed(values.clear(len(values)), exact.why))
+    return merge(Parsed(values, exact.why), refused(exact.values.is_not_null() & values.is_null(), _OUT_OF_RANGE))
 
 
 def _plain(text: pl.Series, mark: str | None, limits: _Limits) -> Parsed:
@@ -86,10 +85,26 @@ def _plain(text: pl.Series, mark: str | None, limits: _Limits) -> Parsed:
 
 
 def _plain_regex(mark: str | None, limits: _Limits) -> str:
-    # Without a known mark, three places could be a group of thousands.
-    lengths = [length for length in range(1, _SCALE + 1) if mark or length != 3]
+    lengths = _clear_lengths(mark)
     fractions = "|".join(f"[0-9]{{{min(n, limits.places)}}}0{{{max(n - limits.places, 0)}}}" for n in lengths)
     return rf"^[+-]?[0-9]{{1,{limits.whole_digits}}}(?:[{mark or '.'}](?:{fractions}))?$"
+
+
+def _clear_lengths(mark: str | None) -> list[int]:
+    """Without a known mark, three places could be a group of thousands."""
+    return [length for length in range(1, _SCALE + 1) if mark or length != 3]
+
+
+def _unusual(text: pl.Series, mark: str | None, limits: _Limits) -> Parsed:
+    too_precise = refuse_matching(_too_precise_regex(mark, limits), limits.too_precise)
+    return in_turn(text, too_precise, once_each(partial(_spelled, mark=mark, limits=limits)))
+
+
+def _too_precise_regex(mark: str | None, limits: _Limits) -> str:
+    """Plain numbers with too many places, which tend to come by the whole column."""
+    before_last = [str(length - 1) for length in _clear_lengths(mark) if length > limits.places] + [f"{_SCALE},"]
+    fractions = "|".join(f"[0-9]{{{count}}}[1-9]" for count in before_last)
+    return rf"^[+-]?[0-9]{{1,{limits.whole_digits}}}[{mark or '.,'}](?:{fractions})$"
 
 
 def _spelled(text: pl.Series, mark: str | None, limits: _Limits) -> Parsed:

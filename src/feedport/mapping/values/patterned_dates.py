@@ -113,11 +113,15 @@ def _read_fixed_width(text: pl.Series, tokens: Tokens, zone: str, has_offset: bo
 
 
 def _thorough(tokens: Tokens, zone: str) -> Reader:
-    forms = [by_parts(_regex(tokens), zone), refuse_serial]
+    forms = [_tidied(by_parts(_regex(tokens), zone)), refuse_serial]
     # A spreadsheet may save dates again as ISO, but under a year-day-month pattern that cannot be told.
     if not re.search("y.*d.*M", _parts(tokens)):
-        forms += year_first_readers(zone)
-    return once_each(lambda text: in_turn(tidy(text), *forms))
+        forms += [partial(read_iso, zone=zone), _tidied(*year_first_readers(zone))]
+    return once_each(lambda text: in_turn(text, *forms))
+
+
+def _tidied(*readers: Reader) -> Reader:
+    return lambda text: in_turn(tidy(text), *readers)
 
 
 def _regex(tokens: Tokens) -> str:

@@ -64,15 +64,15 @@ def once_each(read: Reader) -> Reader:
 
 
 def refuse(why: str) -> Reader:
-    return lambda text: _refused(text.is_not_null(), why)
+    return lambda text: refused(text.is_not_null(), why)
 
 
 def refuse_matching(regex: str, why: str) -> Reader:
-    return lambda text: _refused(text.str.contains(regex), why)
+    return lambda text: refused(text.str.contains(regex), why)
 
 
 def refuse_unless(regex: str, why: str) -> Reader:
-    return lambda text: _refused(~text.str.contains(regex), why)
+    return lambda text: refused(~text.str.contains(regex), why)
 
 
 def first_fault(faults: Sequence[Fault]) -> pl.Expr:
@@ -100,7 +100,7 @@ def nulls(like: pl.Series, dtype: pl.DataType | None = None) -> pl.Series:
     return pl.Series(like.name, dtype=dtype or pl.Boolean).clear(len(like))
 
 
-def _refused(bad: pl.Series, why: str) -> Parsed:
+def refused(bad: pl.Series, why: str) -> Parsed:
     if not bad.any():
         return Parsed(nulls(bad), None)
     return Parsed(nulls(bad), keep(pl.Series([why]).new_from_index(0, len(bad)), bad))

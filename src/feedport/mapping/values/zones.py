@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import first_fault, keep, merge, only, refuse
+from feedport.mapping.values.readers import keep, merge, refused
 
 INSTANT = pl.Datetime("us", "UTC")
 SECOND = 1_000_000
@@ -36,7 +36,7 @@ def time_in_zone(clock: pl.Series, zone: str) -> Parsed:
         return _instants(clock)
     shift = _shift_into_rules(clock)
     utc = _to_utc(clock - shift, zone, ambiguous="null") + shift
-    unclear = only(clock, clock.is_not_null() & utc.is_null(), refuse(_CLOCK_CHANGE.format(zone=zone)))
+    unclear = refused(clock.is_not_null() & utc.is_null(), _CLOCK_CHANGE.format(zone=zone))
     return merge(_instants(utc), unclear)
 
 
@@ -57,7 +57,7 @@ def _instants(utc: pl.Series) -> Parsed:
     late = utc >= _END_OF_TIME
     if not late.any():
         return Parsed(utc.cast(INSTANT), None)
-    return Parsed(keep(utc, ~late).cast(INSTANT), pl.select(first_fault([(pl.lit(late), _TOO_LATE)])).to_series())
+    return Parsed(keep(utc, ~late).cast(INSTANT), refused(late, _TOO_LATE).why)
 
 
 def _to_utc(clock: pl.Series, zone: str, *, ambiguous: str) -> pl.Series:
