@@ -1,5 +1,11 @@
 """Errors, classed by what happens next. Bad rows are not errors: they travel in their batch, as data."""
 
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class FeedportError(Exception):
     """Names the place, the cause and the remedy."""
@@ -27,3 +33,15 @@ class WrongCall(FeedportError):
 
 class TakenOver(FeedportError):
     """Stop quietly. Another worker has this run."""
+
+
+@contextmanager
+def disk_faults(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # Polars gives the system's words, but no number.
+        cause = error.strerror or str(error)
+        is_full = any(os.strerror(number) in cause for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        remedy = "Make room on the disk" if is_full else "Check the path, its permissions and its disk"
+        raise PassingFault(cause, at=str(error.filename or place), remedy=f"{remedy}, then try again.") from error

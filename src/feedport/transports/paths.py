@@ -1,6 +1,11 @@
 """Paths inside a connection, as every transport reads and shows them."""
 
+from unicodedata import category
+
 from feedport.core.errors import BadSetup
+
+# Controls, surrogates, and line and paragraph separators.
+UNSAFE = ("Cc", "Cs", "Zl", "Zp")
 
 
 def split(path: str) -> list[str]:
@@ -19,7 +24,7 @@ def parts_inside(path: str, *, at: str) -> list[str]:
 
 def printable(text: str) -> str:
     """Escape control characters and bytes that are not UTF-8, so that a partner's text is safe to log and store."""
-    return "".join(character if character.isprintable() else _escape(character) for character in text)
+    return "".join(_escape(character) if category(character) in UNSAFE else character for character in text)
 
 
 def _escape(character: str) -> str:

@@ -1,0 +1,3 @@
+from feedport.cli.main import main
+
+main()

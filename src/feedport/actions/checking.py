@@ -1,0 +1,40 @@
+"""Trying a file against a template, with nothing posted or kept."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from feedport.catalog.documents import Partner, Template
+from feedport.catalog.store import Catalog
+from feedport.core.errors import BadFile
+from feedport.db.storage import Storage
+from feedport.engine.reading import Reading
+from feedport.mapping.mapper import Mapper
+from feedport.transports.paths import printable
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Some of a file's valid rows under their fields' names, and the outcomes of the invalid ones among them."""
+
+    file_name: str
+    rows: pl.DataFrame
+    rejected: pl.DataFrame
+
+
+def check(storage: Storage, template_name: str, path: Path) -> Iterator[Checked]:
+    with storage.database.read() as connection:
+        catalog = Catalog(connection, storage.vault)
+        template = catalog.get(Template, template_name).settings
+        zone = catalog.get(Partner, template.partner).settings.time_zone
+    mapper, name = Mapper(template.fields, template.process_type, zone), printable(path.name)
+    with path.open("rb") as source:
+        reading = Reading(source, name, template, mapper)
+        if template.format.header != "none" and reading.reader.header is None:
+            raise BadFile("the file is empty", at=name, remedy="Send it again with its header and rows.")
+        with reading.blocks(
+            lambda _, mapped: Checked(name, mapper.for_people(mapped), mapped.rejected.sort("line"))
+        ) as blocks:
+            yield from blocks

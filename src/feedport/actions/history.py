@@ -1,0 +1,103 @@
+"""Looking at runs."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.catalog.documents import Integration
+from feedport.catalog.store import Catalog
+from feedport.core.errors import WrongCall, disk_faults
+from feedport.core.rules import OUTCOME
+from feedport.db.bulk import listed
+from feedport.db.schema import feed_files, outbox, run_logs, runs, segments
+from feedport.db.storage import Storage
+from feedport.engine.intake import original_path
+from feedport.engine.records import RunRecord, find_runs
+from feedport.journal.segments import Journal
+
+__all__ = ["RunRecord"]
+
+
+@dataclass(frozen=True)
+class LogLine:
+    at: datetime
+    level: str
+    message: str
+
+
+def list_runs(storage: Storage, *, integration: str | None = None, limit: int = 50) -> list[RunRecord]:
+    with storage.database.read() as connection:
+        if integration is None:
+            return find_runs(connection, limit=limit)
+        item = Catalog(connection, storage.vault).get(Integration, integration)
+        return find_runs(connection, feed_files.c.integration_id == item.id, limit=limit)
+
+
+def require_run(storage: Storage, run_id: int) -> RunRecord:
+    with storage.database.read() as connection:
+        for run in find_runs(connection, runs.c.id == min(run_id, 2**63 - 1)):
+            return run
+    raise WrongCall("there is no such run", at=f"run {run_id}", remedy="See `feedport runs list`.")
+
+
+def logs(storage: Storage, run: RunRecord) -> list[LogLine]:
+    query = sa.select(run_logs.c.at, run_logs.c.level, run_logs.c.message).where(run_logs.c.run_id == run.id)
+    with storage.database.read() as connection:
+        return [LogLine(*row) for row in connection.execute(query.order_by(run_logs.c.id))]
+
+
+def waiting_faults(storage: Storage, run: RunRecord) -> list[str]:
+    """What has kept the response, or the tidying of the partner's folders, from being done."""
+    query = sa.select(outbox.c.error).where(outbox.c.run_id == run.id, outbox.c.error.is_not(None))
+    with storage.database.read() as connection:
+        return list(connection.scalars(query))
+
+
+def rejections(storage: Storage, run: RunRecord, limit: int) -> Iterator[pl.DataFrame]:
+    """The outcomes of the first rows that did not post. `first_name` is the name of the feed file `first_file`."""
+    left = min(limit, run.rejected)
+    with storage.database.read() as connection:
+        journal = Journal(connection, storage.files)
+        frames = journal.read(OUTCOME.names(), segments.c.run_id == run.id, segments.c.kind == "outcomes")
+        while left and (outcomes := next(frames, None)) is not None:
+            rejected = outcomes.drop_nulls("code").head(left)
+            left -= rejected.height
+            if rejected.height:
+                yield rejected.with_columns(first_name=_file_names(connection, rejected["first_file"]))
+
+
+def _file_names(connection: sa.Connection, ids: pl.Series) -> pl.Series:
+    wanted = feed_files.c.id.in_(sa.select(listed(ids.drop_nulls().unique()).c.value))
+    names = {file.id: file.name for file in connection.execute(feed_files.select().where(wanted))}
+    return ids.replace_strict(names, default=None, return_dtype=pl.String)
+
+
+def save_response(storage: Storage, run: RunRecord, path: Path) -> None:
+    if run.response is None:
+        raise WrongCall(f"it has no response, as it is {run.status}", at=f"run {run.id}", remedy="See its `error`.")
+    _save(storage.files.path(run.response), path)
+
+
+def save_original(storage: Storage, run: RunRecord, path: Path) -> None:
+    _save(storage.files.path(original_path(run.sha256)), path)
+
+
+def _save(source: Path, path: Path) -> None:
+    """A file appears only when it is complete. A pipe or a device is just written to."""
+    with disk_faults(path):
+        if path.exists() and (path.is_symlink() or not path.is_file()):
+            with source.open("rb") as data, path.open("wb") as sink:
+                return shutil.copyfileobj(data, sink)
+        hidden = path.with_name(f".feedport-{os.getpid()}.part")
+        try:
+            shutil.copyfile(source, hidden)
+            hidden.replace(path)
+        finally:
+            hidden.unlink(missing_ok=True)
+    return None

@@ -1,0 +1,19 @@
+"""Looking at the ledger."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from feedport.db.storage import Storage
+from feedport.engine.verify import Verdict, Verifier
+from feedport.ledger.balances import named_balances
+
+
+def balances(storage: Storage, member: str | None = None) -> Iterator[pl.DataFrame]:
+    with storage.database.read() as connection:
+        yield from named_balances(connection, member)
+
+
+def verify(storage: Storage) -> Iterator[Verdict]:
+    with storage.database.read() as connection:
+        yield from Verifier(storage, connection).verdicts()

@@ -1,0 +1,122 @@
+"""Running files."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from feedport.actions.history import require_run
+from feedport.catalog.plan import Plan
+from feedport.catalog.store import Catalog
+from feedport.core.errors import BadSetup, PassingFault, WrongCall, disk_faults
+from feedport.core.progress import Progress, unwatched
+from feedport.db.storage import Storage
+from feedport.engine import intake, outbox
+from feedport.engine.connections import Connections
+from feedport.engine.finishing import Notice, Report, finish, resume_all
+from feedport.engine.records import UNFINISHED, RunRecord, get_run
+from feedport.engine.run import check_original
+from feedport.transports.paths import printable
+
+__all__ = ["Notice", "Report", "RunRecord", "pick_up", "reprocess", "run_file"]
+
+CHUNK_BYTES = 4 << 20
+
+
+def run_file(
+    storage: Storage, integration: str, path: Path, *, dry_run: bool = False, progress: Progress = unwatched
+) -> Iterator[Report]:
+    """Run a file from this machine. Its response is kept, but handed back only if the file was also picked up."""
+    with storage.database.read() as connection:
+        plan = _plan(storage, connection, integration)
+    name = printable(path.name)
+    with disk_faults(storage.home):
+        original = intake.keep(
+            storage.files, name, printable(str(path.absolute())), lambda write: _copy(path, write, progress)
+        )
+    with storage.database.write() as connection:
+        run = intake.run_for(connection, plan, original, dry_run=dry_run or plan.integration.settings.dry_run)
+    if run.status == "completed":
+        yield Notice(f"{name} was processed before, in run {run.id}. Nothing more was posted.")
+    if run.status == "completed" and dry_run:
+        yield run
+    else:
+        yield from _finish(storage, plan, run, progress)
+
+
+def pick_up(
+    storage: Storage, integration: str, *, dry_run: bool = False, progress: Progress = unwatched
+) -> Iterator[Report]:
+    """Finish what is left of earlier files, then take the files that are ready in the integration's input."""
+    from feedport.engine.pickup import PickUp
+
+    with storage.database.read() as connection:
+        plan = _plan(storage, connection, integration)
+    settings = plan.integration.settings
+    if settings.input is None:
+        raise WrongCall("it has no input", at=f"integration {integration}", remedy="Name a file, or set its `input`.")
+    with Connections(storage) as connections:
+        if dry_run or settings.dry_run:
+            yield from PickUp(storage, plan, connections, progress).try_all()
+        else:
+            yield from resume_all(storage, plan, connections, progress)
+            yield from PickUp(storage, plan, connections, progress).take_all()
+
+
+def reprocess(
+    storage: Storage, run_id: int, *, dry_run: bool = False, progress: Progress = unwatched
+) -> Iterator[Report]:
+    """Run a kept file again on the newest revisions, or resume its run if that is unfinished.
+
+    Lines that have posted stay successes, and the others are tried anew.
+    """
+    earlier = require_run(storage, run_id)
+    check_original(storage, earlier)
+    with storage.database.write() as connection:
+        plan = _plan(storage, connection, earlier.integration)
+        dry_run = dry_run or plan.integration.settings.dry_run
+        last = intake.last_real_run(connection, earlier.feed_file_id)
+        if last and last.status in UNFINISHED and not dry_run:
+            run = intake.take_over(connection, last.id)
+        else:
+            run = intake.start(connection, plan, earlier.feed_file_id, dry_run=dry_run)
+            if not dry_run and earlier.picked_up:
+                outbox.owe(connection, run.id, "respond")
+    yield from _finish(storage, plan, run, progress)
+
+
+def _plan(storage: Storage, connection: sa.Connection, integration: str) -> Plan:
+    plan = Plan.of(Catalog(connection, storage.vault), integration)
+    if plan.partner.settings.status == "inactive":
+        remedy = "Set its `status` to active to run its files."
+        raise BadSetup("the partner is inactive", at=f"partner {plan.partner.settings.name}", remedy=remedy)
+    return plan
+
+
+def _finish(storage: Storage, plan: Plan, run: RunRecord, progress: Progress) -> Iterator[Report]:
+    with Connections(storage) as connections:
+        for report in finish(storage, plan, connections, run, progress):
+            yield _awaited(storage, report) if isinstance(report, RunRecord) else report
+
+
+def _awaited(storage: Storage, run: RunRecord) -> RunRecord:
+    """A run that another process took over meanwhile has its answer when that one is done."""
+    while run.status == "running":
+        time.sleep(0.1)
+        with storage.database.read() as connection:
+            run = get_run(connection, run.id)
+    return run
+
+
+def _copy(path: Path, write: Callable[[bytes], object], progress: Progress) -> None:
+    with path.open("rb") as source:
+        before, done = os.fstat(source.fileno()), 0
+        while data := source.read(CHUNK_BYTES):
+            write(data)
+            progress(f"Keeping {printable(path.name)}", done := done + len(data), before.st_size)
+        after = os.fstat(source.fileno())
+    if path.is_file() and (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        remedy = "Nothing was posted. Run it again once it is complete."
+        raise PassingFault("the file changed while it was read", at=printable(str(path)), remedy=remedy)

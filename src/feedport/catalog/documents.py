@@ -1,0 +1,199 @@
+"""The five kinds of item, as people write them."""
+
+import re
+import zoneinfo
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from feedport.core.rules import Code
+from feedport.core.settings import Settings
+from feedport.formats.delimited.settings import DelimitedSettings
+from feedport.ledger.process import Process
+from feedport.ledger.processes import PROCESSES
+from feedport.ledger.terms import Grant, SchemeSettings
+from feedport.mapping.fields import InputField
+from feedport.responses.layout import MappedCode, ResponseLayout
+from feedport.transports.registry import TransportSettings
+
+HOST = "host"
+
+
+def _name(name: str) -> str:
+    if not name.isprintable() or name != name.strip():
+        raise ValueError("a name has a control character, or a space at one end. Remove it")
+    return name
+
+
+def _zone(name: str) -> str:
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("this is not a time zone. Use a name such as Europe/London") from None
+    return name
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(rf"this is not a regular expression ({error}). Write *.csv as .*\.csv") from None
+    return pattern
+
+
+def _process(name: str) -> str:
+    if name not in PROCESSES:
+        raise ValueError(f"this is not a process. Use one of: {', '.join(PROCESSES)}")
+    return name
+
+
+def _folder(path: str) -> str:
+    if ".." in PurePosixPath(path).parts:
+        raise ValueError("a folder may not leave its connection's root. Remove the `..`")
+    return str(PurePosixPath(path.strip("/")))
+
+
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_name)]
+Folder = Annotated[str, AfterValidator(_folder)]
+
+
+class Named(Settings):
+    name: Name = Field(description="Unique among items of this kind. Applying the same name again makes a revision.")
+    description: str | None = Field(None, max_length=255, description="Notes for people.")
+
+
+class Owned(Named):
+    partner: str = Field(HOST, description="The partner that it belongs to.")
+
+
+class Scheme(SchemeSettings, Named):
+    """One kind of points. Its name is the ID that files use."""
+
+    kind: Literal["scheme"] = "scheme"
+
+
+class Partner(Named):
+    """A business that exchanges files. The hosting partner `host` exists from the start."""
+
+    kind: Literal["partner"] = "partner"
+    type: str | None = Field(None, description="The kind of business, such as Bank or Hotel.")
+    email: str | None = Field(None, pattern=r"^[^@\s]+@[^@\s]+\.[^@\s]+$", description="Where to reach the partner.")
+    support_number: str | None = Field(None, description="A number to call.")
+    time_zone: Annotated[str, AfterValidator(_zone)] = Field("UTC", description="The zone of dates with no offset.")
+    status: Literal["active", "inactive"] = Field("active", description="An inactive partner's files do not run.")
+    hosting: bool = Field(False, description="Whether it runs the programme, as `host` does, and needs no grant.")
+    grant: Grant = Field(default_factory=Grant, description="What it may post. By default, nothing.")
+
+    @property
+    def is_hosting(self) -> bool:
+        return self.hosting or self.name == HOST
+
+
+class Connection(Owned):
+    """A place where files are."""
+
+    kind: Literal["connection"] = "connection"
+    transport: TransportSettings = Field(description="How to reach it.")
+
+
+class Template(Owned):
+    """A file's layout, and what its rows mean."""
+
+    kind: Literal["template"] = "template"
+    process: Annotated[str, AfterValidator(_process)] | None = Field(
+        None, description="What the rows mean. Without one, files can be checked but not run."
+    )
+    format: DelimitedSettings = Field(default_factory=DelimitedSettings, description="How the file is written.")
+    fields: list[InputField] = Field(min_length=1, max_length=1000, description="In the order of the columns.")
+    response: ResponseLayout = Field(default_factory=ResponseLayout, description="How the response is written.")
+
+    @property
+    def process_type(self) -> type[Process] | None:
+        return PROCESSES[self.process] if self.process else None
+
+
+class Input(Settings):
+    """Where files are picked up. Each moves to `processed` before it is read."""
+
+    connection: str = Field(description="The connection to use.")
+    inbound: Folder = Field("inbound", description="Where the partner puts files.")
+    processed: Folder | None = Field(None, description="By default, `processed` beside `inbound`.")
+    error: Folder | None = Field(None, description="Takes refused files. By default, `error` beside `inbound`.")
+    pattern: Annotated[str, AfterValidator(_regex)] = Field(
+        r"(?is)(?![.~])(?!.*\.(tmp|part|partial|filepart|crdownload)$).+",
+        description="A regular expression for the whole name. The default skips hidden files and unfinished uploads.",
+    )
+    stable_seconds: float = Field(30, ge=0, le=86400, description="How long a file must stay unchanged to be taken.")
+    delete_on_success: bool = Field(False, description="Delete a file from `processed` once its run has completed.")
+
+    def beside(self, name: str) -> str:
+        return str(PurePosixPath(self.inbound).parent / name)
+
+    @property
+    def processed_folder(self) -> str:
+        return self.processed or self.beside("processed")
+
+    @property
+    def error_folder(self) -> str:
+        return self.error or self.beside("error")
+
+
+class HandBack(Settings):
+    """Where the response to a picked-up file goes. It has that file's name."""
+
+    connection: str | None = Field(None, description="By default, the input's.")
+    outbound: Folder | None = Field(None, description="By default, `outbound` beside the input's `inbound`.")
+    name_conflict: Literal["rename", "replace", "ignore", "fail"] = Field(
+        "rename",
+        description="When the name is taken: add `-1`, replace the old file, keep it, or wait until it is gone.",
+    )
+    temporary_name: bool = Field(
+        True,
+        description="Write under a hidden name, then rename. Turn it off for a server that takes a file as it closes.",
+    )
+
+
+class Integration(Owned):
+    """One partner's feed."""
+
+    kind: Literal["integration"] = "integration"
+    template: str = Field(description="The template of its files.")
+    input: Input | None = Field(None, description="Without one, it takes only files named to `feedport run`.")
+    response: HandBack = Field(default_factory=HandBack, description="Where responses go.")
+    error_mapping: dict[Code, MappedCode] = Field({}, description="The partner's words for Feedport's codes.")
+    empty_file: Literal["accept", "accept_header", "refuse"] = Field(
+        "accept_header", description="A file with no rows: accept it, accept it only with a header, or refuse it."
+    )
+    accept_reused_names: bool = Field(False, description="Take a file with other bytes under a name already used.")
+    namespace: Name | None = Field(
+        None, description="Keeps its keys apart from those of the partner's other integrations of the same process."
+    )
+    batch_rows: int | None = Field(None, gt=0, description="The most rows to commit together. By default, by size.")
+    dry_run: bool = Field(False, description="Make every run a dry run.")
+
+    @property
+    def outbound(self) -> tuple[str, str]:
+        """The connection and the folder that responses go to."""
+        assert self.input is not None
+        return self.response.connection or self.input.connection, self.response.outbound or self.input.beside(
+            "outbound"
+        )
+
+    @model_validator(mode="after")
+    def _folders_differ(self) -> Self:
+        if self.input:
+            folders = (self.input.inbound, self.input.processed_folder, self.input.error_folder)
+            if len({*((self.input.connection, folder) for folder in folders), self.outbound}) < 4:
+                raise ValueError("two of inbound, processed, error and outbound are one folder. Give each its own")
+        return self
+
+
+Document = Scheme | Partner | Connection | Template | Integration
+KINDS: dict[str, type[Document]] = {
+    "scheme": Scheme,
+    "partner": Partner,
+    "connection": Connection,
+    "template": Template,
+    "integration": Integration,
+}

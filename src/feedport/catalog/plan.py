@@ -1,0 +1,48 @@
+"""Everything in the catalog that one integration's runs go by."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from feedport.catalog.documents import Integration, Partner, Scheme, Template
+from feedport.catalog.store import Catalog, Item
+from feedport.journal.step import KeySpace
+from feedport.ledger import terms
+from feedport.ledger.process import Process
+from feedport.mapping.mapper import Mapper
+from feedport.responses.writer import Responder
+
+
+@dataclass(frozen=True)
+class Plan:
+    version: int
+    integration: Item[Integration]
+    template: Item[Template]
+    partner: Item[Partner]
+    schemes: list[Item[Scheme]]
+
+    @classmethod
+    def of(cls, catalog: Catalog, name: str) -> Self:
+        integration = catalog.get(Integration, name)
+        template = catalog.get(Template, integration.settings.template)
+        partner = catalog.get(Partner, integration.settings.partner)
+        return cls(catalog.version, integration, template, partner, catalog.all(Scheme))
+
+    @property
+    def space(self) -> KeySpace:
+        process, own = self.template.settings.process, self.integration.settings.namespace
+        return KeySpace(self.partner.id, f"{process}:{own}" if own else f"{process}/ledger")
+
+    def mapper(self) -> Mapper:
+        template = self.template.settings
+        return Mapper(template.fields, template.process_type, self.partner.settings.time_zone)
+
+    def responder(self) -> Responder:
+        template = self.template.settings
+        return Responder(template.response, template.format, template.fields, self.integration.settings.error_mapping)
+
+    def process(self, started_at: datetime) -> Process:
+        partner, process = self.partner.settings, self.template.settings.process_type
+        assert process is not None
+        schemes = [terms.Scheme(item.id, item.settings.name, item.settings) for item in self.schemes]
+        return process(terms.Terms(schemes, None if partner.is_hosting else partner.grant, started_at))

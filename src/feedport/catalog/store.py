@@ -1,0 +1,92 @@
+"""Items and their revisions in SQL. A revision never changes, so one number pins the whole catalog."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import sqlalchemy as sa
+from pydantic import SecretStr
+
+from feedport.catalog.documents import Document
+from feedport.core.clock import now
+from feedport.core.errors import WrongCall
+from feedport.db.database import counter
+from feedport.db.schema import items, revisions
+from feedport.db.secrets import Vault
+
+VERSION = "catalog"
+SEALED = "$sealed"
+
+D = TypeVar("D", bound=Document)
+
+
+@dataclass(frozen=True)
+class Item(Generic[D]):
+    id: int
+    revision: int
+    settings: D
+
+
+class Catalog:
+    """The catalog as of one version: by default, the newest."""
+
+    def __init__(self, connection: sa.Connection, vault: Vault, version: int | None = None) -> None:
+        self.connection, self._vault = connection, vault
+        self.version = counter(connection, VERSION) if version is None else version
+
+    def find(self, model: type[D], name: str) -> Item[D] | None:
+        return next(iter(self._load(model, items.c.name == name)), None)
+
+    def get(self, model: type[D], name: str) -> Item[D]:
+        if item := self.find(model, name):
+            return item
+        kind, known = kind_of(model), self.names(model)
+        remedy = f"Use one of: {', '.join(known[:20])}." if known else "Create it with `feedport apply`."
+        raise WrongCall(f"there is no such {kind}", at=f"{kind} {name}", remedy=remedy)
+
+    def all(self, model: type[D]) -> list[Item[D]]:
+        return self._load(model, sa.true())
+
+    def names(self, model: type[D]) -> list[str]:
+        query = sa.select(items.c.name).where(items.c.kind == kind_of(model)).order_by(items.c.name)
+        return list(self.connection.scalars(query))
+
+    def publish(self, document: Document) -> int:
+        """Add a revision at this version, and give its number."""
+        named = (items.c.kind == document.kind, items.c.name == document.name)
+        item_id = self.connection.scalar(sa.select(items.c.id).where(*named)) or self.connection.scalar(
+            items.insert().values(kind=document.kind, name=document.name).returning(items.c.id)
+        )
+        last = self.connection.scalar(sa.select(sa.func.max(revisions.c.number)).where(revisions.c.item_id == item_id))
+        # Defaults are stored too, so that a later Feedport with other defaults reads a revision as it was meant.
+        text = json.dumps(document.model_dump(), default=self._seal)
+        number = (last or 0) + 1
+        values = {"item_id": item_id, "number": number, "catalog_version": self.version, "document": text}
+        self.connection.execute(revisions.insert().values(**values, published_at=now()))
+        return number
+
+    def _load(self, model: type[D], condition: sa.ColumnElement[bool]) -> list[Item[D]]:
+        others = revisions.alias()
+        newest = sa.select(sa.func.max(others.c.number)).where(
+            others.c.item_id == items.c.id, others.c.catalog_version <= self.version
+        )
+        query = (
+            sa.select(items.c.id, revisions.c.number, revisions.c.document)
+            .join_from(items, revisions)
+            .where(items.c.kind == kind_of(model), condition, revisions.c.number == newest.scalar_subquery())
+            .order_by(items.c.id)
+        )
+        return [
+            Item(item_id, number, model.model_validate(json.loads(text, object_hook=self._unseal)))  # type: ignore[arg-type]
+            for item_id, number, text in self.connection.execute(query).all()
+        ]
+
+    def _seal(self, secret: SecretStr) -> dict[str, str]:
+        return {SEALED: self._vault.seal(secret.get_secret_value())}
+
+    def _unseal(self, values: dict[str, Any]) -> Any:
+        return self._vault.unseal(values[SEALED]) if values.keys() == {SEALED} else values
+
+
+def kind_of(model: type[object]) -> str:
+    return model.__name__.lower()

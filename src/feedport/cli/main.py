@@ -1,0 +1,31 @@
+"""The `feedport` command. Each command imports its action when it runs, so that none pays for the others."""
+
+import io
+import sys
+
+import typer
+
+from feedport.cli import catalog, demo, files, ledger, runs
+from feedport.cli.output import warn
+from feedport.core.errors import FeedportError, WrongCall
+
+app = typer.Typer(
+    help="Post partners' files exactly once, and answer every row. Data lives in the folder FEEDPORT_HOME.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (catalog.apply, files.run, files.check, ledger.balances, ledger.verify, demo.demo):
+    app.command()(command)
+app.add_typer(runs.app, name="runs")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="feedport")
+    except FeedportError as error:
+        warn(str(error))
+        sys.exit(2 if isinstance(error, WrongCall) else 1)

@@ -1,0 +1,112 @@
+"""Showing runs and their rejected rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from feedport.actions import history
+from feedport.actions.posting import Notice, Report, RunRecord
+from feedport.app import Storage
+from feedport.cli.output import CONTROLS, say, say_json, say_table, warn
+from feedport.core.errors import FeedportError, WrongCall
+
+
+def as_json(run: RunRecord) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "status": run.status,
+        "rows": run.rows or 0,
+        "posted": run.posted,
+        "rejected": run.rejected,
+        "dry_run": run.dry_run,
+        "integration": run.integration,
+        "file": run.file_name,
+        "feed_file": run.feed_file_id,
+        "error": run.error,
+        "started_at": run.started_at.isoformat(),
+        "ended_at": run.ended_at and run.ended_at.isoformat(),
+    }
+
+
+def summary(run: RunRecord) -> str:
+    words = f"{run.file_name}: {'dry run' if run.dry_run else 'run'} {run.id} {run.status}."
+    if run.rows is None:
+        return f"{words} Nothing was posted."
+    posted, rejected = ("would post", "would be rejected") if run.dry_run else ("posted", "rejected")
+    return f"{words} Of {run.rows:,} rows, {run.posted:,} {posted} and {run.rejected:,} {rejected}."
+
+
+def described(rejected: pl.DataFrame, file_name: str) -> pl.Series:
+    """A line for each rejected row."""
+    words = pl.format("{}, line {}: {} {}. {}", pl.lit(file_name), "line", "code", "message", "reason")
+    if "first_name" in rejected.columns:
+        first = pl.format(" See {}, line {} (feed file {}).", "first_name", "first_line", "first_file")
+        words += first.fill_null("")
+    return rejected.select(words.str.replace_all(CONTROLS, "\ufffd")).to_series()
+
+
+def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) -> None:
+    waiting = history.waiting_faults(storage, run)
+    if wants_json:
+        rows = [row for rejected in history.rejections(storage, run, limit) for row in rejected.to_dicts()]
+        return say_json({**as_json(run), "waiting": waiting, "rejections": rows})
+    say(summary(run))
+    facts = [
+        ("Integration", run.integration),
+        ("Feed file", f"{run.feed_file_id}, {run.file_size:,} bytes, from {run.origin}"),
+        ("Started", f"{run.started_at:%F %T} UTC"),
+        ("Ended", run.ended_at and f"{run.ended_at:%F %T} UTC"),
+        ("Error", run.error),
+        *(("Waiting", fault) for fault in waiting),
+    ]
+    say_table([fact for fact in facts if fact[1]])
+    for rejected in history.rejections(storage, run, limit):
+        print(described(rejected, run.file_name).str.join("\n").item())
+    if run.rejected > limit:
+        say(f"{run.rejected - limit:,} more rows were rejected. `--limit 0` shows them all.")
+    return None
+
+
+@dataclass
+class Reporter:
+    """Prints what happens to files, and saves their responses."""
+
+    storage: Storage
+    wants_json: bool
+    response: Path | None
+    has_failed: bool = False
+    _saved: int = 0
+
+    def __post_init__(self) -> None:
+        if self.response and not self.response.parent.is_dir():
+            raise WrongCall("there is no such folder", at=str(self.response.parent), remedy="Create it first.")
+
+    def report(self, reports: Iterable[Report]) -> None:
+        for report in reports:
+            if isinstance(report, RunRecord):
+                self._run(report)
+            else:
+                warn(report.text if isinstance(report, Notice) else str(report))
+                self.has_failed |= isinstance(report, FeedportError)
+
+    def _run(self, run: RunRecord) -> None:
+        if self.response and run.response:
+            self._save(run, self.response)
+        if self.wants_json:
+            say_json(as_json(run))
+        else:
+            say(summary(run) + (f" See why with `feedport runs show {run.id}`." if run.rejected else ""))
+        if run.error:
+            warn(run.error)
+        self.has_failed |= run.status != "completed"
+
+    def _save(self, run: RunRecord, path: Path) -> None:
+        if path.is_dir():
+            path /= run.file_name
+        elif self._saved:
+            return warn(f"{path} holds the first response. Get this one with `feedport runs show {run.id} --response`.")
+        self._saved += 1
+        return history.save_response(self.storage, run, path)

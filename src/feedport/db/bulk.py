@@ -1,0 +1,45 @@
+"""Whole columns into and out of SQL as single values, so that no Python object is made per row."""
+
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+
+def listed(values: pl.Series) -> sa.TableValuedAlias:
+    """A table with the column `value`."""
+    return _table("[", _json(values), "]")
+
+
+def paired(keys: pl.Series, values: pl.Series) -> sa.TableValuedAlias:
+    """A table with the columns `key`, as text, and `value`."""
+    return _table("{", pl.concat_str(pl.lit('"'), keys, pl.lit('":'), _json(values)), "}")
+
+
+def fetch(connection: sa.Connection, query: sa.Select[Any]) -> pl.DataFrame:
+    """Run a query of whole numbers and of texts that hold no line break, none null. Rows come in no set order."""
+    columns = query.subquery().columns
+    joined = connection.execute(sa.select(*(sa.func.aggregate_strings(_text(c), "\n") for c in columns))).one()
+    return pl.DataFrame([_split(column, text) for column, text in zip(columns, joined, strict=True)])
+
+
+def _text(column: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    return sa.cast(column, sa.Text)
+
+
+def _split(column: sa.ColumnElement[Any], text: str | None) -> pl.Series:
+    dtype = pl.String if isinstance(column.type, sa.String) else pl.Int64
+    if text is None:
+        return pl.Series(column.key, dtype=dtype)
+    return pl.Series(column.key, [text]).str.split("\n").explode().cast(dtype)
+
+
+def _json(values: pl.Series) -> pl.Expr:
+    if values.dtype != pl.String:
+        return pl.lit(values).cast(pl.String)
+    return pl.struct(v=values).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
+
+
+def _table(opening: str, parts: pl.Expr, closing: str) -> sa.TableValuedAlias:
+    document = opening + pl.select(parts.str.join(",")).item() + closing
+    return sa.func.json_each(sa.literal(document, sa.Text)).table_valued("key", "value")

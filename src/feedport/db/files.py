@@ -1,0 +1,82 @@
+"""The file store: originals, responses and journal segments. A file is there whole and synced, or not at all."""
+
+import fcntl
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+WRITE_BACK_BYTES = 16 << 20
+
+
+class Draft:
+    """A file being written, which has no place in the store until it is kept."""
+
+    def __init__(self, path: Path, file: BinaryIO, root: Path) -> None:
+        self.file = file
+        self._path, self._root = path, root
+        self._written_back = 0
+
+    def write(self, data: bytes | memoryview) -> None:
+        self.file.write(data)
+        self.write_back()
+
+    def write_back(self) -> None:
+        """Set the disk to work on what is written so far, so that `keep` has little to wait for."""
+        size = self.file.tell()
+        if size - self._written_back >= WRITE_BACK_BYTES and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self.file.fileno(), self._written_back, 0, os.POSIX_FADV_DONTNEED)
+            self._written_back = size
+
+    def keep(self, name: str) -> None:
+        self.file.flush()
+        os.fsync(self.file.fileno())
+        target = self._root / name
+        _make_folder(target.parent)
+        self._path.replace(target)
+        _sync_folder(target.parent)
+
+
+class FileStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.drafts = root / "drafts"
+        _make_folder(self.drafts)
+
+    def path(self, name: str) -> Path:
+        return self.root / name
+
+    @contextmanager
+    def draft(self) -> Iterator[Draft]:
+        path = self.drafts / uuid.uuid4().hex
+        try:
+            with path.open("xb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                yield Draft(path, file, self.root)
+        finally:
+            path.unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Remove the drafts of killed processes. A live one locks its draft before it writes the first byte."""
+        for path in self.drafts.iterdir():
+            with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
+                if path.stat().st_size:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    path.unlink()
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync_folder(folder.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

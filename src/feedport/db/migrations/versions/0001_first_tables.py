@@ -1,0 +1,185 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+WHOLE = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "accounts",
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("balance", WHOLE, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", WHOLE, nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_counters")),
+    )
+    op.create_table(
+        "items",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_items")),
+        sa.UniqueConstraint("kind", "name", name=op.f("uq_items_kind_name")),
+    )
+    op.create_table(
+        "members",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("loyalty_id", sa.Text(), nullable=False),
+        sa.Column("active", sa.SmallInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
+        sa.UniqueConstraint("loyalty_id", name=op.f("uq_members_loyalty_id")),
+    )
+    op.create_index(
+        "ix_members_inactive",
+        "members",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("active = 0"),
+        postgresql_where=sa.text("active = 0"),
+    )
+    op.create_table(
+        "claims",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("integration_id", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("moved_to", sa.Text(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("lease_until", sa.DateTime, nullable=True),
+        sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_claims_integration_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_claims")),
+        sa.UniqueConstraint("integration_id", "name", name=op.f("uq_claims_integration_id_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "feed_files",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("integration_id", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("size", WHOLE, nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("picked_up", sa.Boolean(), nullable=False),
+        sa.Column("received_at", sa.DateTime, nullable=False),
+        sa.Column("backed_out_at", sa.DateTime, nullable=True),
+        sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_feed_files_integration_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_feed_files")),
+        sa.UniqueConstraint("integration_id", "name", "sha256", name=op.f("uq_feed_files_integration_id_name_sha256")),
+    )
+    op.create_table(
+        "identities",
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("member_id", WHOLE, nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_identities_member_id")),
+        sa.PrimaryKeyConstraint("value", name=op.f("pk_identities")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "revisions",
+        sa.Column("item_id", WHOLE, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("catalog_version", WHOLE, nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("published_at", sa.DateTime, nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_revisions_item_id")),
+        sa.PrimaryKeyConstraint("item_id", "number", name=op.f("pk_revisions")),
+    )
+    op.create_table(
+        "sightings",
+        sa.Column("integration_id", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", WHOLE, nullable=False),
+        sa.Column("modified_ns", WHOLE, nullable=False),
+        sa.Column("since", sa.DateTime, nullable=False),
+        sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_sightings_integration_id")),
+        sa.PrimaryKeyConstraint("integration_id", "name", name=op.f("pk_sightings")),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("feed_file_id", WHOLE, nullable=False),
+        sa.Column("catalog_version", WHOLE, nullable=False),
+        sa.Column("dry_run", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("token", sa.Integer(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("lease_until", sa.DateTime, nullable=True),
+        sa.Column("checkpoint", WHOLE, nullable=False),
+        sa.Column("rows", WHOLE, nullable=True),
+        sa.Column("posted", WHOLE, nullable=False),
+        sa.Column("rejected", WHOLE, nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("response", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.DateTime, nullable=False),
+        sa.Column("ended_at", sa.DateTime, nullable=True),
+        sa.ForeignKeyConstraint(["feed_file_id"], ["feed_files.id"], name=op.f("fk_runs_feed_file_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+    )
+    op.create_index(op.f("ix_runs_feed_file_id"), "runs", ["feed_file_id"], unique=False)
+    op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_table(
+        "used_names",
+        sa.Column("integration_id", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("feed_file_id", WHOLE, nullable=False),
+        sa.ForeignKeyConstraint(["feed_file_id"], ["feed_files.id"], name=op.f("fk_used_names_feed_file_id")),
+        sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_used_names_integration_id")),
+        sa.PrimaryKeyConstraint("integration_id", "name", name=op.f("pk_used_names")),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("run_id", WHOLE, nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("lease_until", sa.DateTime, nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_outbox_run_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outbox_run_id"), "outbox", ["run_id"], unique=False)
+    op.create_table(
+        "run_logs",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("run_id", WHOLE, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_run_logs_run_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_run_logs")),
+    )
+    op.create_index(op.f("ix_run_logs_run_id"), "run_logs", ["run_id"], unique=False)
+    op.create_table(
+        "segments",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("run_id", WHOLE, nullable=False),
+        sa.Column("partner_id", WHOLE, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=True),
+        sa.Column("batch", WHOLE, nullable=False),
+        sa.Column("first_line", WHOLE, nullable=False),
+        sa.Column("last_line", WHOLE, nullable=False),
+        sa.Column("rows", WHOLE, nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("data", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["partner_id"], ["items.id"], name=op.f("fk_segments_partner_id")),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_segments_run_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_segments")),
+    )
+    op.create_index(
+        op.f("ix_segments_partner_id_namespace_batch"), "segments", ["partner_id", "namespace", "batch"], unique=False
+    )
+    op.create_index(op.f("ix_segments_run_id"), "segments", ["run_id"], unique=False)

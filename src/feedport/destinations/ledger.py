@@ -1,0 +1,109 @@
+"""Posting to the built-in ledger, each key once."""
+
+from dataclasses import dataclass
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.core.index import Index
+from feedport.core.rules import Judged, Rule, judge, together, without
+from feedport.db.database import Database
+from feedport.db.schema import feed_files
+from feedport.journal.keys import WHOLE_KEY
+from feedport.journal.repeats import Repeats
+from feedport.journal.step import Step
+from feedport.ledger.books import Books, Overlay, ScratchBooks
+from feedport.ledger.directory import Directory
+from feedport.ledger.process import Process
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A batch's valid rows, judged as far as can be done before its turn."""
+
+    batch: int
+    rows: pl.DataFrame
+    resolved: Judged
+    directory: Directory
+
+
+class LedgerDestination:
+    def __init__(self, database: Database, process: Process, repeats: Repeats, feed_file: int, dry_run: bool) -> None:
+        self._database, self._process, self._repeats, self._feed_file = database, process, repeats, feed_file
+        self._overlay = Overlay() if dry_run else None
+        self._directory = Directory(database)
+
+    def prepare(self, batch: int, rows: pl.DataFrame) -> Prepared:
+        directory = self._directory
+        return Prepared(batch, rows, self._process.resolve(rows, directory), directory)
+
+    def post(self, prepared: Prepared, step: Step) -> pl.DataFrame:
+        """Post what can be posted, and give the outcomes of the rest."""
+        connection = step.journal.connection
+        books = Books(connection) if self._overlay is None else ScratchBooks(connection, self._overlay)
+        resolved = self._current(prepared, connection).resolved
+        earlier = self._repeats.earlier(prepared.batch, prepared.rows["key_high"], step)
+        fresh = self._without_repeats(resolved.rows, earlier, connection)
+        settled = self._settle(fresh.rows, self._repeats.twins(prepared.batch), books)
+        if settled.rows.height:
+            if self._overlay is None:
+                self._process.record(settled.rows, step)
+            self._process.apply(settled.rows, books)
+        self._repeats.remember(prepared.batch, [earlier, settled.rows])
+        return together([resolved.rejected, fresh.rejected, settled.rejected])
+
+    def _current(self, prepared: Prepared, connection: sa.Connection) -> Prepared:
+        if prepared.directory.is_current(connection):
+            return prepared
+        if not self._directory.is_current(connection):
+            self._directory = Directory(self._database)
+        return self.prepare(prepared.batch, prepared.rows)
+
+    def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, connection: sa.Connection) -> Judged:
+        if earlier.is_empty():
+            return Judged(rows, together([]))
+        backed_out = connection.scalars(sa.select(feed_files.c.id).where(feed_files.c.backed_out_at.is_not(None)))
+        rules = _repeats(pl.col("first_file").is_not_null(), list(backed_out))
+        return judge(self._beside_first(rows, earlier), rules, keep=rows.columns)
+
+    def _settle(self, rows: pl.DataFrame, twins: pl.Series, books: Books) -> Judged:
+        """Judge rows whose keys are unused. Of those that share one, the first that is not refused posts."""
+        rows = rows.with_columns(feed_file=pl.lit(self._feed_file, pl.Int64), twin=_twin_numbers(rows, twins))
+        refused = self._process.refuse(rows, books)
+        twinned = rows.filter(pl.col("twin").is_not_null())
+        firsts = without(twinned, refused).filter(pl.col("twin").is_first_distinct())
+        later = pl.col("line") > pl.col("first_line")
+        repeated = judge(self._beside_first(twinned, firsts), _repeats(later, [])).rejected
+        rejected = together([repeated, without(refused, repeated)])
+        return Judged(without(rows, rejected), rejected)
+
+    def _beside_first(self, rows: pl.DataFrame, postings: pl.DataFrame) -> pl.DataFrame:
+        """Add where each row's key was posted first, and whether with the `same` content."""
+        content = self._process.content.names()
+        positions = Index(_keys(postings)).find(_keys(rows))
+        first = postings.select("feed_file", "line", *content).select(pl.all().gather(positions))
+        same = pl.all_horizontal(pl.col(name) == first[name] for name in content)
+        return rows.with_columns(first_file=first["feed_file"], first_line=first["line"], same=same)
+
+
+def _keys(rows: pl.DataFrame) -> pl.Series:
+    return rows.select(WHOLE_KEY).to_series()
+
+
+def _twin_numbers(rows: pl.DataFrame, twins: pl.Series) -> pl.Series:
+    """One number for all rows that share a key, and null for a row whose key occurs once in the file."""
+    twinned = rows["key_high"].is_in(twins.implode())
+    keys = _keys(rows.select("key_high", "key_low").filter(twinned))
+    return pl.Series(dtype=pl.UInt32).clear(rows.height).scatter(twinned.arg_true(), Index(keys).find(keys))
+
+
+def _repeats(is_repeat: pl.Expr, backed_out: list[int]) -> list[Rule]:
+    reversed_ = pl.col("first_file").is_in(pl.Series(backed_out, dtype=pl.Int64).implode())
+    undone = "An operator reversed the row that posted this. Ask the host how to replace it."
+    other = "This reference was posted with other content. Give this row a reference of its own."
+    again = "This was posted before. If it is new, give it a reference of its own."
+    return [
+        Rule(is_repeat & reversed_, "BO", "Backed Out", undone, points_back=True),
+        Rule(is_repeat & ~pl.col("same"), "RC", "Reference Conflict", other, points_back=True),
+        Rule(is_repeat, "DR", "Duplicate Reference", again, points_back=True),
+    ]

@@ -1,0 +1,102 @@
+"""Keeping a file as it came, and finding or starting its run."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from feedport.catalog.plan import Plan
+from feedport.core.clock import now
+from feedport.core.threads import behind
+from feedport.db.database import upsert
+from feedport.db.files import FileStore
+from feedport.db.leases import lease
+from feedport.db.schema import feed_files, runs
+from feedport.engine.records import UNFINISHED, RunRecord, find_runs, get_run, log
+
+Fetch = Callable[[Callable[[bytes], object]], None]
+
+
+@dataclass(frozen=True)
+class Original:
+    name: str
+    origin: str
+    sha256: str
+    size: int
+
+
+def original_path(sha256: str) -> str:
+    return f"originals/{sha256[:2]}/{sha256}"
+
+
+def keep(files: FileStore, name: str, origin: str, fetch: Fetch) -> Original:
+    """Store what `fetch` writes, unless it raises."""
+    files.sweep()
+    digest = hashlib.sha256()
+    with files.draft() as draft:
+        with behind(digest.update) as add_to_digest:
+
+            def write(data: bytes) -> None:
+                add_to_digest(data)
+                draft.write(data)
+
+            fetch(write)
+        draft.keep(original_path(digest.hexdigest()))
+        return Original(name, origin, digest.hexdigest(), draft.file.tell())
+
+
+def is_intact(files: FileStore, sha256: str) -> bool:
+    try:
+        with files.path(original_path(sha256)).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except FileNotFoundError:
+        return False
+
+
+def run_for(connection: sa.Connection, plan: Plan, original: Original, *, dry_run: bool) -> RunRecord:
+    """The same name with the same bytes is the same feed file, and its run is the one that it has already.
+
+    A run that comes back as `running` is this process's to work on.
+    """
+    feed_file_id = _feed_file(connection, plan.integration.id, original)
+    last = last_real_run(connection, feed_file_id)
+    if last and last.status == "completed":
+        return last
+    if last and last.status in UNFINISHED and not dry_run:
+        return take_over(connection, last.id)
+    return start(connection, plan, feed_file_id, dry_run=dry_run)
+
+
+def last_real_run(connection: sa.Connection, feed_file_id: int) -> RunRecord | None:
+    return next(iter(find_runs(connection, runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, limit=1)), None)
+
+
+def start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
+    values = {"feed_file_id": feed_file_id, "catalog_version": plan.version, "dry_run": dry_run, **lease()}
+    values |= {"status": "running", "token": 1, "checkpoint": 0, "posted": 0, "rejected": 0, "started_at": now()}
+    run_id = connection.execute(runs.insert().returning(runs.c.id), values).scalar_one()
+    pinned = (
+        f"{i.settings.kind} {i.settings.name} revision {i.revision}"
+        for i in (plan.integration, plan.template, plan.partner)
+    )
+    log(connection, run_id, f"Started{' as a dry run' if dry_run else ''} with {', '.join(pinned)}.")
+    return get_run(connection, run_id)
+
+
+def take_over(connection: sa.Connection, run_id: int) -> RunRecord:
+    """Raising the token keeps a worker that was only slow from ever committing again."""
+    values = {"status": "running", "token": runs.c.token + 1, "error": None, "ended_at": None, **lease()}
+    connection.execute(runs.update().where(runs.c.id == run_id).values(values))
+    run = get_run(connection, run_id)
+    log(connection, run_id, f"Resumed after line {run.checkpoint}." if run.checkpoint else "Resumed from the start.")
+    return run
+
+
+def _feed_file(connection: sa.Connection, integration_id: int, original: Original) -> int:
+    same = {"integration_id": integration_id, "name": original.name, "sha256": original.sha256}
+    insert = upsert(feed_files).values(
+        **same, size=original.size, origin=original.origin, picked_up=False, received_at=now()
+    )
+    locked = insert.on_conflict_do_update(index_elements=list(same), set_={"size": original.size})
+    return int(connection.execute(locked.returning(feed_files.c.id)).scalar_one())

@@ -1,0 +1,145 @@
+"""What is owed to a partner's server once a run has ended. A fault here is retried, and never repeats a posting."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from feedport.catalog.documents import Integration
+from feedport.catalog.plan import Plan
+from feedport.core.errors import BadSetup, FeedportError, disk_faults
+from feedport.db.leases import holding, take
+from feedport.db.schema import feed_files, outbox, runs
+from feedport.db.storage import Storage
+from feedport.engine.connections import Connections
+from feedport.engine.names import first_free, numbered, timed
+from feedport.engine.records import RunRecord, get_run, log
+from feedport.transports.base import NameTaken, Transport
+
+# `respond` becomes `publish` once the response is on the server under its hidden name.
+Task = Literal["respond", "publish", "clear"]
+
+
+def owe(connection: sa.Connection, run_id: int, task: Task, path: str | None = None) -> None:
+    connection.execute(outbox.insert(), {"run_id": run_id, "task": task, "path": path, "attempts": 0})
+
+
+def settle(
+    storage: Storage, plan: Plan, connections: Connections, run_id: int | None = None
+) -> Iterator[FeedportError]:
+    """Do what is owed for an integration's ended runs, or for one of them, and give the faults."""
+    due = sa.select(outbox.c.id).select_from(outbox.join(runs).join(feed_files)).order_by(outbox.c.id)
+    due = due.where(feed_files.c.integration_id == plan.integration.id, runs.c.status.in_(["completed", "refused"]))
+    with storage.database.read() as connection:
+        ids = list(connection.scalars(due.where(runs.c.id == run_id) if run_id else due))
+    for row in filter(None, (take(storage.database, outbox, row_id) for row_id in ids)):
+        with holding(storage.database, outbox, outbox.c.id == row.id):
+            fault = _Errand(storage, plan.integration.settings, connections, row).attempt()
+        if fault:
+            yield fault
+
+
+class _Errand:
+    def __init__(self, storage: Storage, integration: Integration, connections: Connections, row: sa.Row[Any]) -> None:
+        self._storage, self._integration, self._connections, self._row = storage, integration, connections, row
+        with storage.database.read() as connection:
+            self._run: RunRecord = get_run(connection, row.run_id)
+
+    def attempt(self) -> FeedportError | None:
+        try:
+            with disk_faults(self._storage.home):
+                done = self._clear() if self._row.task == "clear" else self._respond()
+        except FeedportError as fault:
+            with self._storage.database.write() as connection:
+                self._update(connection, attempts=outbox.c.attempts + 1, error=str(fault))
+                if str(fault) != self._row.error:
+                    log(connection, self._run.id, f"{fault} The next pick-up tries again.", "warning")
+            return fault
+        with self._storage.database.write() as connection:
+            connection.execute(outbox.delete().where(outbox.c.id == self._row.id))
+            if done:
+                log(connection, self._run.id, done)
+        return None
+
+    def _clear(self) -> str | None:
+        """Take the partner's file out of the processed folder, if it does not belong there."""
+        source, path = self._integration.input, self._row.path
+        assert source is not None
+        if self._run.status == "completed" and not source.delete_on_success:
+            return None
+        transport = self._connections[source.connection]
+        if self._run.status == "completed":
+            transport.delete(path)
+            return f"Deleted {transport.locate(path)}."
+        if transport.stat(path) is None:
+            return None
+        transport.make_folder(source.error_folder)
+        return f"Moved the file to {_move(transport, path, timed(source.error_folder, self._run.file_name))}."
+
+    def _respond(self) -> str | None:
+        if self._run.response is None:
+            return None
+        connection, folder = self._integration.outbound
+        transport = self._connections[connection]
+        transport.make_folder(folder)
+        if self._row.task == "publish":
+            return self._publish(transport, self._row.path, folder)
+        if not self._integration.response.temporary_name:
+            return self._write_in_place(transport, folder)
+        # Partners pick up a file as soon as its name appears, so the name comes last.
+        hidden = f"{folder}/.feedport-{self._run.sha256[:12]}-{self._row.id}.part"
+        self._upload(transport, hidden)
+        with self._storage.database.write() as sql:
+            self._update(sql, task="publish", path=hidden)
+        return self._publish(transport, hidden, folder, is_fresh=True)
+
+    def _publish(self, transport: Transport, hidden: str, folder: str, *, is_fresh: bool = False) -> str:
+        if not is_fresh and transport.stat(hidden) is None:
+            return "The response was handed back by an earlier attempt, or the server has taken it."
+        rule, path = self._integration.response.name_conflict, f"{folder}/{self._run.file_name}"
+        if rule == "rename":
+            return f"Handed back {_move(transport, hidden, numbered(folder, self._run.file_name))}."
+        try:
+            transport.rename(hidden, path, replace=rule == "replace")
+        except NameTaken:
+            left_out = self._name_taken(transport, path)
+            transport.delete(hidden)
+            return left_out
+        return f"Handed back {transport.locate(path)}."
+
+    def _write_in_place(self, transport: Transport, folder: str) -> str:
+        """The name is recorded first, so that another attempt writes over a part of this one."""
+        rule, path = self._integration.response.name_conflict, self._row.path
+        if path is None:
+            path = f"{folder}/{self._run.file_name}"
+            if rule == "rename":
+                path = first_free(transport, numbered(folder, self._run.file_name))
+            elif rule != "replace" and transport.stat(path):
+                return self._name_taken(transport, path)
+            with self._storage.database.write() as connection:
+                self._update(connection, path=path)
+        self._upload(transport, path)
+        return f"Handed back {transport.locate(path)}."
+
+    def _name_taken(self, transport: Transport, path: str) -> str:
+        if self._integration.response.name_conflict == "fail":
+            remedy = "Remove that file, or change the response's `name_conflict`."
+            raise BadSetup("the response's name is taken", at=transport.locate(path), remedy=remedy)
+        return f"Kept the old {transport.locate(path)}, and did not hand back the response."
+
+    def _upload(self, transport: Transport, path: str) -> None:
+        with self._storage.files.path(self._run.response or "").open("rb") as source:
+            transport.upload(path, source)
+
+    def _update(self, connection: sa.Connection, **values: Any) -> None:
+        connection.execute(outbox.update().where(outbox.c.id == self._row.id).values(values))
+
+
+def _move(transport: Transport, path: str, new_paths: Iterator[str]) -> str:
+    """Move a file to the first of some names that is free, and say where that is."""
+    while True:
+        try:
+            transport.rename(path, new_path := next(new_paths))
+        except NameTaken:
+            continue
+        return transport.locate(new_path)

@@ -1,0 +1,70 @@
+"""Giving each batch its outcomes: from the journal if it was committed before, and else by posting it."""
+
+from dataclasses import dataclass
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.catalog.plan import Plan
+from feedport.core.rules import OUTCOME, outcomes_of, together, without
+from feedport.core.spill import Scratch
+from feedport.db.schema import runs, segments
+from feedport.destinations.ledger import LedgerDestination, Prepared
+from feedport.engine.stage import Batch, Stage
+from feedport.engine.worker import Worker
+from feedport.journal.repeats import Repeats
+from feedport.journal.segments import Journal, within
+
+
+@dataclass(frozen=True)
+class Ready:
+    batch: Batch
+    lines: pl.Series
+    invalid: pl.DataFrame
+    prepared: Prepared
+
+
+class Poster:
+    def __init__(self, worker: Worker, plan: Plan, stage: Stage, scratch: Scratch) -> None:
+        self._worker, self._stage, self._space = worker, stage, plan.space
+        self._storage, run = worker.storage, worker.run
+        process = plan.process(run.started_at)
+        self._repeats = Repeats(scratch, self._space, process.content)
+        self._destination = LedgerDestination(
+            self._storage.database, process, self._repeats, run.feed_file_id, run.dry_run
+        )
+        with self._storage.database.read() as connection:
+            others = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id != run.id)
+            self._other_runs = list(connection.scalars(others.where(~runs.c.dry_run)))
+
+    def find_repeats(self) -> None:
+        with self._storage.database.read() as connection:
+            self._repeats.survey(Journal(connection, self._storage.files), self._stage.file_keys())
+
+    def prepare(self, batch: Batch) -> Ready:
+        rows, invalid = self._stage.valid(batch), self._stage.rejected(batch)
+        if self._other_runs:
+            # A line posts once, even if a later revision reads it otherwise or gives it another key.
+            posted = self._read(
+                batch, ["line"], segments.c.run_id.in_(self._other_runs), segments.c.namespace.is_not(None)
+            )
+            rows, invalid = without(rows, posted), without(invalid, posted)
+        return Ready(batch, self._stage.lines(batch), invalid, self._destination.prepare(batch.number, rows))
+
+    def post(self, ready: Ready) -> pl.DataFrame:
+        with self._worker.step(self._space) as step:
+            rejected = self._destination.post(ready.prepared, step)
+            outcomes = outcomes_of(ready.lines, together([ready.invalid, rejected]))
+            self._worker.record(step, outcomes)
+        return outcomes
+
+    def recorded(self, batch: Batch) -> pl.DataFrame:
+        return self._read(
+            batch, OUTCOME.names(), segments.c.run_id == self._worker.run.id, segments.c.kind == "outcomes"
+        )
+
+    def _read(self, batch: Batch, columns: list[str], *conditions: sa.ColumnElement[bool]) -> pl.DataFrame:
+        bounds = batch.first_line, batch.last_line
+        with self._storage.database.read() as connection:
+            frames = Journal(connection, self._storage.files).read(columns, within(*bounds), *conditions)
+            return together(frame.filter(pl.col("line").is_between(*bounds)) for frame in frames)

@@ -1,0 +1,43 @@
+"""Reading a file through its template, on several threads."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import BinaryIO, TypeVar
+
+from feedport.catalog.documents import Template
+from feedport.core.threads import ahead
+from feedport.formats.delimited.reader import DelimitedReader
+from feedport.formats.delimited.records import Records
+from feedport.formats.rows import Column
+from feedport.mapping.fields import InputField
+from feedport.mapping.mapper import Mapped, Mapper
+from feedport.responses.writer import Read
+
+# Each holds a block in memory.
+WORKERS = min(max(os.cpu_count() or 1, 2), 4)
+
+T = TypeVar("T")
+
+
+class Reading:
+    def __init__(self, source: BinaryIO, name: str, template: Template, mapper: Mapper) -> None:
+        columns = [_column(field) for field in template.fields if field.from_file]
+        self.reader, self._mapper = DelimitedReader(source, template.format, columns, name), mapper
+        positions = iter(self.reader.positions)
+        self._positions = [next(positions) if field.from_file else None for field in template.fields]
+
+    def blocks(self, finish: Callable[[Read, Mapped], T]) -> AbstractContextManager[Iterator[T]]:
+        """Give what `finish` makes of each block, in file order."""
+        return ahead(lambda records: finish(*self._read(records)), self.reader.records(), by=WORKERS)
+
+    def _read(self, records: Records) -> tuple[Read, Mapped]:
+        block = self.reader.cut(records)
+        cells = [None if position is None else block.cells.to_series(position) for position in self._positions]
+        mapped = self._mapper.map(block.lines, cells, block.broken, block.tidy)
+        return Read(block, self.reader.dialect, cells, mapped.rows), mapped
+
+
+def _column(field: InputField) -> Column:
+    needed = (field.required and field.default is None) or (field.unique_key and not field.generate)
+    return Column((field.column or field.name, *field.aliases), needed, is_text=field.type in ("string", "json"))

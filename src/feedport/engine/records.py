@@ -1,0 +1,73 @@
+"""Runs as SQL holds them."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from feedport.core.clock import now
+from feedport.db.leases import is_held
+from feedport.db.schema import feed_files, items, run_logs, runs
+
+# `stopped` is not stored: it is a running run whose worker is gone.
+Status = Literal["running", "stopped", "failed", "refused", "completed"]
+UNFINISHED = ("running", "stopped", "failed")
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: int
+    integration: str
+    integration_id: int
+    feed_file_id: int
+    file_name: str
+    file_size: int
+    sha256: str
+    origin: str
+    picked_up: bool
+    catalog_version: int
+    dry_run: bool
+    status: Status
+    token: int
+    checkpoint: int
+    rows: int | None
+    posted: int
+    rejected: int
+    error: str | None
+    response: str | None
+    started_at: datetime
+    ended_at: datetime | None
+
+
+_ELSEWHERE = {
+    "integration": items.c.name,
+    "integration_id": items.c.id,
+    "file_name": feed_files.c.name,
+    "file_size": feed_files.c.size,
+    "sha256": feed_files.c.sha256,
+    "origin": feed_files.c.origin,
+    "picked_up": feed_files.c.picked_up,
+}
+_COLUMNS = [_ELSEWHERE[name] if name in _ELSEWHERE else runs.c[name] for name in RunRecord.__dataclass_fields__]
+_QUERY = sa.select(runs.c.worker, runs.c.lease_until, *_COLUMNS).join_from(runs, feed_files).join(items)
+
+
+def find_runs(connection: sa.Connection, *where: sa.ColumnElement[bool], limit: int | None = None) -> list[RunRecord]:
+    """Newest first."""
+    found = []
+    for worker, lease_until, *values in connection.execute(
+        _QUERY.where(*where).order_by(runs.c.id.desc()).limit(limit)
+    ):
+        run = RunRecord(*values)
+        is_stopped = run.status == "running" and not is_held(worker, lease_until)
+        found.append(replace(run, status="stopped") if is_stopped else run)
+    return found
+
+
+def get_run(connection: sa.Connection, run_id: int) -> RunRecord:
+    return find_runs(connection, runs.c.id == run_id, limit=1)[0]
+
+
+def log(connection: sa.Connection, run_id: int, message: str, level: str = "info") -> None:
+    connection.execute(run_logs.insert(), {"run_id": run_id, "at": now(), "level": level, "message": message})

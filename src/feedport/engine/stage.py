@@ -1,0 +1,140 @@
+"""A whole file, read once and set aside in batches until it has passed the gate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from feedport.core.rules import OUTCOME
+from feedport.core.spill import Scratch, Spill
+from feedport.journal.keys import KEYS, numbered
+from feedport.journal.partitions import Partitions, has_twin
+from feedport.journal.repeats import FileKeys
+
+BATCH_BYTES = 96 << 20
+# What posting a row takes beside its own values.
+BYTES_PER_ROW = 100
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of a file. `echo` has a row for each; `rows` and `keys` have one for each that is valid."""
+
+    echo: pl.DataFrame
+    rows: pl.DataFrame
+    keys: pl.DataFrame
+    rejected: pl.DataFrame
+
+    def split(self, count: int) -> tuple["Part", "Part"]:
+        last_line = self.echo["line"][count - 1]
+        valid, early = int((self.rows["line"] <= last_line).sum()), pl.col("line") <= last_line
+        return (
+            Part(self.echo[:count], self.rows[:valid], self.keys[:valid], self.rejected.filter(early)),
+            Part(self.echo[count:], self.rows[valid:], self.keys[valid:], self.rejected.filter(~early)),
+        )
+
+
+@dataclass
+class Batch:
+    number: int
+    first_line: int
+    last_line: int = 0
+    rows: int = 0
+    valid: int = 0
+    size: int = 0
+
+
+class Stage:
+    def __init__(self, scratch: Scratch, batch_rows: int | None, checkpoint: int) -> None:
+        self.batches: list[Batch] = []
+        self._scratch, self._batch_rows, self._checkpoint = scratch, batch_rows, checkpoint
+        self._echo, self._lines, self._rows, self._keys, self._rejected, self._renumbered = (
+            Spill(scratch) for _ in range(6)
+        )
+        self._schema = pl.Schema()
+
+    @property
+    def rows(self) -> int:
+        return sum(batch.rows for batch in self.batches)
+
+    def add(self, part: Part) -> None:
+        self._schema = part.rows.schema
+        while part.echo.height:
+            lines = part.echo["line"]
+            batch = self._open_batch(lines[0])
+            room = self._batch_rows - batch.rows if self._batch_rows else len(lines)
+            # No batch lies across the checkpoint, so each is either committed or still to post.
+            if lines[0] <= self._checkpoint:
+                room = min(room, int((lines <= self._checkpoint).sum()))
+            if room >= len(lines):
+                return self._put(batch, part)
+            first, part = part.split(room)
+            self._put(batch, first)
+        return None
+
+    def number_equal_rows(self) -> None:
+        """Give the second, third and later of equal rows keys of their own, so that each of them posts."""
+        placed = (self._first_keys(b).with_row_index("row").with_columns(_number(b)) for b in self.batches)
+        for _, rows in Partitions(self._scratch, self.rows).fill(placed):
+            twins = rows.filter(has_twin(rows["key_high"]))
+            later = twins.with_columns(count=pl.int_range(1, pl.len() + 1).over(*KEYS)).filter(pl.col("count") > 1)
+            self._renumbered.deal(numbered(later, pl.col("count")).with_columns(later["row"]), later["batch"])
+
+    def to_post(self) -> list[Batch]:
+        return [batch for batch in self.batches if batch.last_line > self._checkpoint]
+
+    def file_keys(self) -> FileKeys:
+        batches = self.to_post()
+        return FileKeys(
+            sum(batch.valid for batch in batches),
+            lambda: (self._final_keys(batch).select("key_high").with_columns(_number(batch)) for batch in batches),
+        )
+
+    def valid(self, batch: Batch) -> pl.DataFrame:
+        return self._rows.whole(batch.number, self._schema).hstack(self._final_keys(batch))
+
+    def rejected(self, batch: Batch) -> pl.DataFrame:
+        return self._rejected.whole(batch.number, OUTCOME)
+
+    def lines(self, batch: Batch) -> pl.Series:
+        return pl.concat(self._lines.frames(batch.number)).to_series().rechunk()
+
+    def echoes(self, batch: Batch) -> Iterator[pl.DataFrame]:
+        return self._echo.frames(batch.number)
+
+    def _open_batch(self, line: int) -> Batch:
+        last = self.batches[-1] if self.batches else None
+        if (
+            not last
+            or last.size >= BATCH_BYTES
+            or last.rows == self._batch_rows
+            or last.last_line <= self._checkpoint < line
+        ):
+            self.batches.append(Batch(len(self.batches), line))
+        return self.batches[-1]
+
+    def _put(self, batch: Batch, part: Part) -> None:
+        self._echo.add(batch.number, part.echo)
+        self._lines.add(batch.number, part.echo["line"].to_frame())
+        self._rows.add(batch.number, part.rows)
+        self._keys.add(batch.number, part.keys)
+        self._rejected.add(batch.number, part.rejected)
+        batch.last_line = part.echo["line"][-1]
+        batch.rows += part.echo.height
+        batch.valid += part.rows.height
+        batch.size += (
+            int(part.rows.estimated_size() + part.rejected.estimated_size()) + BYTES_PER_ROW * part.echo.height
+        )
+
+    def _first_keys(self, batch: Batch) -> pl.DataFrame:
+        return self._keys.whole(batch.number, KEYS)
+
+    def _final_keys(self, batch: Batch) -> pl.DataFrame:
+        keys = self._first_keys(batch)
+        for later in self._renumbered.frames(batch.number):
+            keys = pl.DataFrame([column.clone().scatter(later["row"], later[column.name]) for column in keys])
+        return keys
+
+
+def _number(batch: Batch) -> pl.Expr:
+    return pl.lit(batch.number, pl.UInt32).alias("batch")

@@ -1,0 +1,128 @@
+"""Proving, from the stored data alone, that nothing was lost, doubled or damaged."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.core.spill import Scratch
+from feedport.db.schema import accounts, feed_files, items, members, runs, segments
+from feedport.db.storage import Storage
+from feedport.engine.intake import is_intact
+from feedport.engine.records import RunRecord, find_runs
+from feedport.journal.keys import KEYS
+from feedport.journal.partitions import Partitions, has_twin
+from feedport.journal.segments import Journal, Segment
+from feedport.journal.step import KeySpace
+from feedport.ledger.accounts import ACCOUNT, MEMBERS_PER_SCHEME, totals
+from feedport.ledger.balances import account_balances
+
+MOST_FAULTS_SHOWN = 20
+PLACE = ["feed_file", "line"]
+POSTINGS = segments.c.namespace.is_not(None)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: str
+    faults: list[str]
+
+
+class Verifier:
+    def __init__(self, storage: Storage, connection: sa.Connection) -> None:
+        self._storage, self._connection = storage, connection
+        self._journal = Journal(connection, storage.files)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        yield _verdict("Every kept original is intact", self._damaged_originals())
+        yield (intact := _verdict("Every listed segment is intact", self._damaged_segments()))
+        # The other proofs read the segments.
+        if not intact.faults:
+            yield _verdict("Every balance is the sum of its entries", self._wrong_balances())
+            yield _verdict("No key is posted twice", self._doubled_keys())
+            yield _verdict("No line is posted twice", self._doubled_lines())
+            yield _verdict("Every completed run has one outcome per row", self._wrong_outcomes())
+
+    def _damaged_originals(self) -> Iterator[str]:
+        for file in self._connection.execute(sa.select(feed_files.c.id, feed_files.c.name, feed_files.c.sha256)):
+            if not is_intact(self._storage.files, file.sha256):
+                yield f"Feed file {file.id} ({file.name}) is missing or changed."
+
+    def _damaged_segments(self) -> Iterator[str]:
+        for segment in self._journal.listed():
+            if self._digest(segment) != segment.sha256:
+                yield f"The {segment.kind} of run {segment.run_id} in {segment.place} are missing or changed."
+
+    def _digest(self, segment: Segment) -> str | None:
+        (source,) = self._journal.sources([segment])
+        if isinstance(source, Path):
+            source = source.read_bytes() if source.is_file() else None
+        return source and hashlib.sha256(source).hexdigest()
+
+    def _wrong_balances(self) -> Iterator[str]:
+        entries = segments.c.kind == "entries"
+        count = self._rows(entries) + (self._connection.scalar(sa.select(sa.func.count()).select_from(accounts)) or 0)
+        with Scratch(self._storage.files.drafts) as scratch:
+            sums = Partitions(scratch, count, by="account")
+            for frame in self._journal.read(["member", "scheme", "points"], entries):
+                sums.add(totals(frame.with_columns(ACCOUNT)))
+            for frame in account_balances(self._connection):
+                sums.add(frame.select("account", points=pl.col("balance").cast(pl.Int128) * -1))
+            for _, rows in sums:
+                for account, difference in totals(rows).filter(pl.col("points") != 0).iter_rows():
+                    yield f"The entries of {self._account_name(account)} add up to its balance {difference:+}."
+
+    def _account_name(self, account: int) -> str:
+        scheme_id, member_id = divmod(account, MEMBERS_PER_SCHEME)
+        member = self._connection.scalar(sa.select(members.c.loyalty_id).where(members.c.id == member_id))
+        scheme = self._connection.scalar(sa.select(items.c.name).where(items.c.id == scheme_id))
+        return f"member {member} in scheme {scheme}"
+
+    def _doubled_keys(self) -> Iterator[str]:
+        spaces = sa.select(segments.c.partner_id, segments.c.namespace).where(POSTINGS).distinct()
+        for space in self._connection.execute(spaces).all():
+            for file, line in self._doubled(KEYS.names(), KeySpace(*space).holds()):
+                yield f"Line {line} of feed file {file} repeats a key."
+
+    def _doubled_lines(self) -> Iterator[str]:
+        return (f"Line {line} of feed file {file} is posted twice." for file, line in self._doubled(PLACE, POSTINGS))
+
+    def _doubled(self, columns: list[str], where: sa.ColumnElement[bool]) -> Iterator[tuple[int, int]]:
+        """The places of postings whose values in these columns an earlier posting has too."""
+        values = pl.struct(columns)
+        frames = (
+            frame.with_columns(hash=values.hash()) for frame in self._journal.read(list({*columns, *PLACE}), where)
+        )
+        with Scratch(self._storage.files.drafts) as scratch:
+            for _, rows in Partitions(scratch, self._rows(where), by="hash").fill(frames):
+                yield from (
+                    rows.filter(has_twin(rows["hash"])).filter(~values.is_first_distinct()).select(PLACE).iter_rows()
+                )
+
+    def _wrong_outcomes(self) -> Iterator[str]:
+        for run in find_runs(self._connection, runs.c.status == "completed"):
+            rows, posted, in_order = self._outcomes(run)
+            if not in_order or (rows, posted, rows - posted) != (run.rows, run.posted, run.rejected):
+                yield f"Run {run.id} has {run.rows} rows, but its outcomes are not one for each of them."
+            so_far = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id <= run.id)
+            if not run.dry_run and posted != (postings := self._rows(POSTINGS, segments.c.run_id.in_(so_far))):
+                yield f"Run {run.id} answered {posted} rows as posted, but the journal has {postings}."
+
+    def _outcomes(self, run: RunRecord) -> tuple[int, int, bool]:
+        rows, posted, last_line, in_order = 0, 0, 0, True
+        for frame in self._journal.read(["line", "code"], segments.c.run_id == run.id, segments.c.kind == "outcomes"):
+            lines = frame["line"]
+            in_order &= bool((lines > lines.shift(fill_value=last_line)).all())
+            rows, posted, last_line = rows + frame.height, posted + frame["code"].null_count(), lines[-1]
+        return rows, posted, in_order
+
+    def _rows(self, *where: sa.ColumnElement[bool]) -> int:
+        return int(self._connection.scalar(sa.select(sa.func.sum(segments.c.rows)).where(*where)) or 0)
+
+
+def _verdict(claim: str, faults: Iterable[str]) -> Verdict:
+    return Verdict(claim, list(islice(faults, MOST_FAULTS_SHOWN)))

@@ -1,0 +1,66 @@
+"""A run in one worker's hands. Every change that it makes is under its fencing token."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.core.clock import now
+from feedport.core.errors import TakenOver
+from feedport.db.database import raise_counter
+from feedport.db.leases import holding, lease
+from feedport.db.schema import runs
+from feedport.db.storage import Storage
+from feedport.engine.records import RunRecord, Status, log
+from feedport.journal.segments import Journal
+from feedport.journal.step import KeySpace, Step, batch_counter
+
+
+@dataclass(frozen=True)
+class Worker:
+    storage: Storage
+    run: RunRecord
+
+    def holding(self) -> AbstractContextManager[None]:
+        return holding(self.storage.database, runs, self._mine())
+
+    @contextmanager
+    def fenced(self) -> Iterator[sa.Connection]:
+        with self.storage.database.write() as connection:
+            self.update(connection, **lease())
+            yield connection
+
+    def update(self, connection: sa.Connection, **values: Any) -> None:
+        changed = connection.execute(runs.update().where(self._mine(), runs.c.status == "running").values(values))
+        if not changed.rowcount:
+            raise TakenOver("another process has taken it over", at=f"run {self.run.id}", remedy="Let that one finish.")
+
+    @contextmanager
+    def step(self, space: KeySpace) -> Iterator[Step]:
+        """Entries, balances, outcomes and the checkpoint commit together."""
+        with self.fenced() as connection, ThreadPoolExecutor(2) as writers:
+            batch = raise_counter(connection, batch_counter(space.partner_id))
+            step = Step(Journal(connection, self.storage.files), writers, self.run.id, space, batch)
+            yield step
+            step.list_segments()
+
+    def record(self, step: Step, outcomes: pl.DataFrame) -> None:
+        step.write("outcomes", outcomes)
+        connection, lines, rejected = step.journal.connection, outcomes["line"], outcomes["code"].count()
+        posted = outcomes.height - rejected
+        self.update(
+            connection, checkpoint=lines[-1], posted=runs.c.posted + posted, rejected=runs.c.rejected + rejected
+        )
+        log(connection, self.run.id, f"Lines {lines[0]} to {lines[-1]}: {posted} posted, {rejected} rejected.")
+
+    def end(self, status: Status, *, error: str | None = None, response: str | None = None) -> None:
+        with self.storage.database.write() as connection:
+            self.update(connection, status=status, error=error, response=response, ended_at=now())
+            log(connection, self.run.id, f"{status.title()}. {error or ''}".strip(), "error" if error else "info")
+
+    def _mine(self) -> sa.ColumnElement[bool]:
+        return sa.and_(runs.c.id == self.run.id, runs.c.token == self.run.token)

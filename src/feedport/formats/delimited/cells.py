@@ -1,0 +1,124 @@
+"""Cutting records into cells."""
+
+import io
+from typing import cast
+
+import polars as pl
+
+from feedport.core.index import nulls, spread
+from feedport.formats.delimited.dialect import Grammar
+from feedport.formats.delimited.records import GUARD, Records
+from feedport.formats.rows import Block
+
+
+class Cutter:
+    """Polars' reader cuts the regular records. It would pad, merge or misread the others, so the grammar cuts those."""
+
+    def __init__(self, grammar: Grammar, width: int, spare: int) -> None:
+        self._grammar, self._dialect, self._spare = grammar, grammar.dialect, spare
+        self._names = [str(position) for position in range(width)]
+
+    def cut(self, records: Records) -> Block:
+        frame = records.frame
+        all_written = bool(frame["written"].all())
+        if frame["regular"].all():
+            cells, broken = self._regular(frame["text"], records.data), nulls(frame.height, pl.String)
+        else:
+            cells, broken = self._mixed(frame)
+        if not all_written:
+            cells = pl.DataFrame([_empty_as_null(column) for column in cells])
+        written = frame["text"] if all_written else frame["text"].set(~frame["written"], None)
+        return Block(frame["line"], cells, broken, written, tidy=all_written and records.is_ascii)
+
+    def _mixed(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+        regular, odd = frame["regular"].arg_true(), (~frame["regular"]).arg_true()
+        cells, broken = self._irregular(frame["text"].gather(odd))
+        if regular.len():
+            cells = pl.concat([self._regular(frame["text"].gather(regular), None), cells])
+            cells = cells[pl.concat([regular, odd]).arg_sort()]
+        return cells, spread(broken.to_frame(), odd, frame.height).to_series()
+
+    def _regular(self, texts: pl.Series, data: bytes | None) -> pl.DataFrame:
+        quote, escape = self._dialect.quote, self._dialect.escape
+        data = data or _as_lines(texts)
+        if quote and escape and escape.encode() in data:
+            data = data.replace((escape + quote).encode(), (quote + quote).encode())
+        cells = pl.read_csv(
+            data,
+            skip_lines=1,
+            has_header=False,
+            schema=dict.fromkeys(self._names, pl.String),
+            separator=self._dialect.separator,
+            quote_char=quote,
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
+        )
+        if cells.height != len(texts):
+            raise RuntimeError(f"Polars read {cells.height} rows from {len(texts)} regular records.")
+        return cells.rechunk()
+
+    def _irregular(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
+        grammar, width = self._grammar, len(self._names)
+        if self._dialect.escape and not self._dialect.quote:
+            texts = _with_last_escape_doubled(texts, grammar)
+        pieces = (texts + self._dialect.separator).str.extract_all(grammar.cell() + grammar.separator)
+        longest = min(width, cast(int, pieces.list.len().max()))
+        columns = [pieces.list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(self._names[:longest])]
+        cells = pl.DataFrame([self._unquoted(column) for column in columns])
+        cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in self._names[longest:])
+        return cells, pl.DataFrame({"text": texts, "count": pieces.list.len()}).select(self._why_broken()).to_series()
+
+    def _unquoted(self, pieces: pl.Series) -> pl.Series:
+        cells = _empty_as_null(pieces.str.strip_suffix(self._dialect.separator))
+        quote, escapes = self._dialect.quote, self._dialect.escapes()
+        if not escapes or not cells.count():
+            return cells
+        if not quote:
+            return cells.str.replace_many(list(escapes), list(escapes.values()))
+        bare = cells.str.strip_chars(self._grammar.spaces)
+        inner = bare.str.strip_prefix(quote).str.strip_suffix(quote)
+        if inner.str.contains_any(list(escapes.values())).any():
+            inner = inner.str.replace_many(list(escapes), list(escapes.values()))
+        return inner.zip_with(bare.str.contains(f"^{self._grammar.quoted()}$").fill_null(False), cells)
+
+    def _why_broken(self) -> pl.Expr:
+        grammar, width, text, count = self._grammar, len(self._names), pl.col("text"), pl.col("count")
+        cell = grammar.cell(stray_text=False)
+        ragged = count != width
+        if self._spare:
+            fits = rf"^{cell}(?:{grammar.separator}{cell}){{{width - 1}}}(?:{grammar.separator} *){{0,{self._spare}}}$"
+            ragged = ~text.str.contains(fits)
+        spans = pl.when(text.str.contains("\n", literal=True)).then(pl.lit(" A quoted cell in it spans several lines."))
+        return (
+            pl.when(text.str.contains("\0", literal=True))
+            .then(pl.lit("The row holds a NUL character. Remove it, or check the template's `encoding`."))
+            .when(~text.str.contains(f"^{grammar.row(cell)}$"))
+            .then(pl.lit("A cell has text after its closing quote. Double every quote inside a quoted cell."))
+            .when(ragged)
+            .then(
+                pl.format(
+                    f"The row has {{}} cells, not {width}.{{}} Send each cell, and quote any with a separator.",
+                    count,
+                    spans.fill_null(""),
+                )
+            )
+        )
+
+
+def _empty_as_null(cells: pl.Series) -> pl.Series:
+    empty = (cells.str.len_bytes() == 0).fill_null(False) if cells.count() else None
+    return cells.set(empty, None) if empty is not None and empty.any() else cells
+
+
+def _as_lines(texts: pl.Series) -> bytes:
+    buffer = io.BytesIO()
+    buffer.write(GUARD)
+    texts.to_frame().write_csv(buffer, include_header=False, quote_style="never")
+    return buffer.getvalue()
+
+
+def _with_last_escape_doubled(texts: pl.Series, grammar: Grammar) -> pl.Series:
+    """An escape at the end of a line is text, and must not take the separator that is put after the last cell."""
+    cell = grammar.cell()
+    whole = texts.str.contains(f"^{cell}(?:{grammar.separator}{cell})*$")
+    return texts.zip_with(whole, texts + (grammar.dialect.escape or ""))

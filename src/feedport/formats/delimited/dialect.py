@@ -1,0 +1,93 @@
+"""The grammar of a delimited file, as regular expressions that Polars and Python read alike."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+LINE_END = r"(?:\r\n|\n|\r)"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None
+    escape: str | None
+
+    def __post_init__(self) -> None:
+        # An escape that is the quote means doubling, which every dialect knows.
+        if self.escape == self.quote:
+            object.__setattr__(self, "escape", None)
+
+    def escapes(self) -> dict[str, str]:
+        """Each way to write a special character, with that character. The last way is the one to write."""
+        doubled = {self.quote * 2: self.quote} if self.quote else {}
+        special = (self.escape, self.quote or self.separator) if self.escape else ()
+        return doubled | {f"{self.escape}{character}": character for character in special}
+
+    def quoted(self, text: pl.Expr) -> pl.Expr:
+        assert self.quote is not None
+        written = {character: way for way, character in self.escapes().items()}
+        return self.enclosed(text.str.replace_many(list(written), list(written.values())))
+
+    def enclosed(self, text: pl.Expr) -> pl.Expr:
+        """Quote text that is known to hold no quote and no escape."""
+        return pl.concat_str(pl.lit(self.quote), text, pl.lit(self.quote))
+
+
+class Grammar:
+    """For a dialect whose marks are one ASCII character each.
+
+    A quote opens a cell only at its start, after any spaces. Every pattern has one way to match a text.
+    """
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.separator, self._quote, self._escape = map(_hex, (dialect.separator, dialect.quote, dialect.escape))
+        self.spaces = " \t".replace(dialect.separator, "")
+        self._space = _hex(self.spaces)
+
+    def cell(self, *, one_line: bool = False, stray_text: bool = True) -> str:
+        """Any cell. Text after a closing quote is taken only on one line: else that quote may be a later row's."""
+        s, q, e, space = self.separator, self._quote, self._escape, self._space
+        if not q:
+            return rf"(?:[^{s}{e}\r\n]|{e}[^\r\n])*" if e else rf"[^{s}\r\n]*"
+        rest = rf"[^{s}\r\n]*"
+        ways = [rf"{self.quoted(one_line=one_line)}[{space}]*", rf"[^{s}{q}{space}\r\n]{rest}"]
+        if stray_text:
+            ways.append(rf"{self.quoted(one_line=True)}[^{s}{q}\r\n]{rest}")
+        return rf"[{space}]*(?:{'|'.join(ways)})?"
+
+    def quoted(self, *, one_line: bool = False) -> str:
+        q, e, ends = self._quote, self._escape, r"\r\n" if one_line else ""
+        escaped = (rf"|{e}[^\r\n]" if one_line else rf"|{e}(?s:.)") if e else ""
+        return rf"{q}(?:[^{q}{e}{ends}]|{q}{q}{escaped})*{q}"
+
+    def row(self, cell: str) -> str:
+        if self._escape and not self._quote:
+            return rf"{cell}(?:{self.separator}{cell})*{self._escape}?"
+        return rf"{cell}(?:{self.separator}{cell})*"
+
+    def blank(self) -> str:
+        """A row with nothing in any cell. Some programs end a file with the character 1A."""
+        s, q = self.separator, self._quote
+        empty_quotes = rf"|{q}\s*{q}[{self._space}]*(?:{s}|$)" if q else ""
+        return rf"^(?:[\s{s}\x1a]{empty_quotes})*$"
+
+    def regular(self, width: int, spare: int) -> str:
+        """A row that Polars' own reader takes rightly, once escaped quotes are doubled."""
+        s, q, e = self.separator, self._quote, self._escape
+        escaped = rf"|{e}[^{e}\r\x00]" if e else ""
+        quoted = rf"{q}(?:[^{q}{e}\r\x00]|{q}{q}{escaped})*{q}"
+        cell = rf"(?:{quoted}|[^{s}{q}\r\x00]*)" if q else rf"[^{s}{e}\r\x00]*"
+        return rf"^{cell}(?:{s}{cell}){{{width - 1}}}{s}{{0,{spare}}}$"
+
+    def written(self, width: int) -> str:
+        """A regular row just as a response echoes it: each cell empty, or quoted and with no padding."""
+        q, e = self._quote, self._escape
+        edge, inner = (rf"(?:[^{q}{e}{barred}]|{e or q}{q})" for barred in (r"\x00-\x20", r"\r\x00"))
+        cell = rf"(?:{q}{edge}(?:{inner}*{edge})?{q})?"
+        return rf"^{cell}(?:{self.separator}{cell}){{{width - 1}}}$"
+
+
+def _hex(characters: str | None) -> str:
+    return "".join(rf"\x{ord(character):02x}" for character in characters or "")

@@ -1,0 +1,158 @@
+"""Finding the header under any title, and the template's columns in it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from feedport.core.errors import BadFile
+from feedport.formats.delimited.dialect import LINE_END, Dialect, Grammar
+from feedport.formats.rows import Column
+
+USUAL_SEPARATORS = ",;\t|"
+MOST_TITLE_ROWS = 30
+MOST_COLUMNS = 1000
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row near the top of a file, without the empty cells at its end."""
+
+    dialect: Dialect
+    cells: list[str]
+    spare: int
+    line: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Header:
+    row: Row
+    # Where each of the template's columns is, if it is there.
+    positions: list[int | None]
+    titles: int
+
+
+def find_header(text: str, dialect: Dialect, mode: str, columns: Sequence[Column], name: str) -> Header | None:
+    """Give None for a text with no rows at all."""
+    marks = (dialect.quote, dialect.escape)
+    separators = [mark for mark in dict.fromkeys(dialect.separator + USUAL_SEPARATORS) if mark not in marks]
+    best: tuple[int, list[Row]] | None = None
+    for separator in separators:
+        rows: list[Row] = []
+        for row in islice(_rows(text, replace(dialect, separator=separator)), MOST_TITLE_ROWS + 1):
+            rows.append(row)
+            fit = _fit(row, mode, columns)
+            if best is None or fit > best[0]:
+                best = fit, [*rows]
+            if fit == len(columns):
+                return _header(rows, mode, columns, name)
+    return best and _header(best[1], mode, columns, name)
+
+
+def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
+    grammar = Grammar(dialect)
+    # A title may start with a quote that never closes.
+    cell = re.compile(rf"({grammar.cell()}|[^\r\n]*)(?:({grammar.separator})|{LINE_END}|\Z)")
+    position, line = 0, 1
+    while position < len(text):
+        start, cells = position, []
+        while match := cell.match(text, position):
+            position = match.end()
+            cells.append(_unquoted(match[1].strip(grammar.spaces), dialect))
+            if not match[2]:
+                break
+        width = len(cells)
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield Row(dialect, cells, width - len(cells), line, position)
+        line += len(re.findall(LINE_END, text[start:position]))
+
+
+def _unquoted(cell: str, dialect: Dialect) -> str:
+    if not dialect.quote or len(cell) < 2 or not cell[0] == cell[-1] == dialect.quote:
+        return cell
+    escapes = dialect.escapes()
+    return re.sub("|".join(map(re.escape, escapes)), lambda found: escapes[found[0]], cell[1:-1])
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _places(row: Row, columns: Sequence[Column]) -> list[list[int]]:
+    """Where the row names each column. The very spelling wins over a loose one."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for position, cell in enumerate(row.cells[: MOST_COLUMNS + 1]):
+        exact.setdefault(cell, []).append(position)
+        loose.setdefault(_plain(cell), []).append(position)
+    return [
+        [place for name in column.names for place in exact.get(name, [])]
+        or [place for name in set(map(_plain, column.names)) for place in loose.get(name, [])]
+        for column in columns
+    ]
+
+
+def _fit(row: Row, mode: str, columns: Sequence[Column]) -> int:
+    if mode == "unchecked":
+        return len(columns) if len(row.cells) == len(columns) else 0
+    return sum(map(bool, _places(row, columns)))
+
+
+def _header(rows: list[Row], mode: str, columns: Sequence[Column], name: str) -> Header:
+    *titles, row = rows
+    at = f"{name}, line {row.line}"
+    if len(row.cells) + row.spare > MOST_COLUMNS:
+        raise BadFile(f"the header has more than {MOST_COLUMNS} columns", at=at, remedy="Send fewer columns.")
+    positions = _by_name(row, columns, at) if mode == "by_name" else _by_position(row, mode, columns, at)
+    for title in titles:
+        if _is_data(title, len(row.cells)):
+            problem = f"this looks like a row of data, but the header comes later, on line {row.line}"
+            raise BadFile(problem, at=f"{name}, line {title.line}", remedy="Move it below the header, or remove it.")
+    return Header(row, positions, len(titles))
+
+
+def _is_data(row: Row, width: int) -> bool:
+    filled = [cell for cell in row.cells if cell.strip()]
+    starts_with_id = bool(re.fullmatch(r"\S*\d\S*", filled[0]))
+    return len(row.cells) + row.spare >= width and len(filled) >= (min(2, width) if starts_with_id else 3)
+
+
+def _by_name(row: Row, columns: Sequence[Column], at: str) -> list[int | None]:
+    places = _places(row, columns)
+    for column, found in zip(columns, places, strict=True):
+        if len(found) > 1:
+            raise BadFile(f"the header names {column.names[0]} twice", at=at, remedy="Rename or remove one of them.")
+    # A column that the template does not know may be a missing one, misspelt.
+    has_unknown = sum(map(len, places)) < len(row.cells)
+    missing = [c.names[0] for c, found in zip(columns, places, strict=True) if not found and (c.needed or has_unknown)]
+    if missing:
+        remedy = "Correct the header, or the template's `column` names."
+        raise BadFile(f"the header lacks {', '.join(missing)}; it reads {_shown(row)}", at=at, remedy=remedy)
+    return [found[0] if found else None for found in places]
+
+
+def _by_position(row: Row, mode: str, columns: Sequence[Column], at: str) -> list[int | None]:
+    expected = (
+        f"Send a header and these {len(columns)} columns, in this order: {', '.join(c.names[0] for c in columns)}."
+    )
+    places = _places(row, columns)
+    if mode == "by_position" and not any(places):
+        raise BadFile(f"no header was found; the file starts with {_shown(row)}", at=at, remedy=expected)
+    if len(row.cells) != len(columns):
+        problem = f"the header has {len(row.cells)} columns, not {len(columns)}; it reads {_shown(row)}"
+        raise BadFile(problem, at=at, remedy=expected)
+    for position, (column, cell, found) in enumerate(zip(columns, row.cells, places, strict=True)):
+        if position not in found and (found or mode == "by_position"):
+            problem = f"column {position + 1} of the header is {cell[:60]!r}, not {column.names[0]}"
+            raise BadFile(problem, at=at, remedy=expected)
+        if not found and not column.is_text and re.fullmatch(r"[-+]?\d[\d\s.,:/TZ+-]*", cell):
+            raise BadFile(f"the first row is data, not a header: {_shown(row)}", at=at, remedy=expected)
+    return list(range(len(columns)))
+
+
+def _shown(row: Row) -> str:
+    return repr(row.dialect.separator.join(row.cells)[:200])

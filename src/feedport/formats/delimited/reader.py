@@ -1,0 +1,93 @@
+"""Reading a delimited file: records in order on one thread, and their cells on any."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
+from itertools import chain
+from typing import BinaryIO
+
+import polars as pl
+
+from feedport.formats.delimited.cells import Cutter
+from feedport.formats.delimited.dialect import Dialect, Grammar
+from feedport.formats.delimited.header import Header, find_header
+from feedport.formats.delimited.records import LONGEST_RECORD, Records, Splitter
+from feedport.formats.delimited.settings import DelimitedSettings
+from feedport.formats.rows import Block, Column
+from feedport.formats.text import Undecodable, count_lines, pieces
+
+# A separator, quote or escape that is not one ASCII character is read as one of these.
+STAND_INS = "\x01\x02\x03"
+
+
+class DelimitedReader:
+    def __init__(self, source: BinaryIO, settings: DelimitedSettings, columns: Sequence[Column], name: str) -> None:
+        marks = astuple(Dialect(settings.separator, settings.quote, settings.escape))
+        self._stand_ins = {m: s for m, s in zip(marks, STAND_INS, strict=True) if m and len(m.encode()) > 1}
+        dialect = Dialect(*(self._stand_ins.get(mark, mark) for mark in marks))
+        texts = self._with_stand_ins(pieces(source, settings.encoding))
+        head = _head(texts, name)
+        header = None if settings.header == "none" else find_header(head, dialect, settings.header, columns, name)
+
+        self.header: Header | None = header
+        self.names = [self._restored(cell) for cell in header.row.cells] if header else [c.names[0] for c in columns]
+        self.positions = header.positions if header else list[int | None](range(len(columns)))
+        self.dialect = header.row.dialect if header else dialect
+
+        start, spare = (header.row.end, header.row.spare) if header else (0, 0)
+        grammar, first_line = Grammar(self.dialect), count_lines(head[:start].encode()) + 1
+        self._splitter = Splitter(grammar, len(self.names), spare, name, first_line)
+        self._cutter = Cutter(grammar, len(self.names), spare)
+        self._texts = chain([head[start:]], texts)
+
+    def records(self) -> Iterator[Records]:
+        return self._splitter.split(text.encode() for text in self._texts)
+
+    def cut(self, records: Records) -> Block:
+        block = self._cutter.cut(records)
+        if self._stand_ins:
+            restored = pl.all().str.replace_many(list(self._stand_ins.values()), list(self._stand_ins))
+            block = replace(
+                block, cells=block.cells.select(restored), written=block.written.clear(len(block.lines)), tidy=False
+            )
+        return replace(block, broken=self._with_repeated_headers(block)) if self.header else block
+
+    def _with_repeated_headers(self, block: Block) -> pl.Series:
+        """Files that were joined end to end have a header among their rows."""
+        if not (block.cells.to_series(0) == self.names[0]).any():
+            return block.broken
+        same = pl.all_horizontal(pl.nth(n).fill_null("") == name for n, name in enumerate(self.names))
+        why = pl.lit("The row repeats the header. Remove it.")
+        return block.cells.select(pl.when(same).then(why).otherwise(block.broken)).to_series()
+
+    def _with_stand_ins(self, texts: Iterator[str]) -> Iterator[str]:
+        if not self._stand_ins:
+            yield from texts
+            return
+        rest = ""
+        for text in texts:
+            # A long separator may lie across two pieces, but never across two lines.
+            text = rest + text
+            end = max(text.rfind("\n"), text.rfind("\r")) + 1 or (len(text) if len(text) > LONGEST_RECORD else 0)
+            rest = text[end:]
+            yield self._replaced(text[:end])
+        yield self._replaced(rest)
+
+    def _replaced(self, text: str) -> str:
+        for mark, stand_in in self._stand_ins.items():
+            # A stand-in that the file itself holds becomes a NUL, which rejects its row.
+            text = text.replace(stand_in, "\0").replace(mark, stand_in)
+        return text
+
+    def _restored(self, text: str) -> str:
+        return text.translate({ord(stand_in): mark for mark, stand_in in self._stand_ins.items()})
+
+
+def _head(texts: Iterator[str], name: str) -> str:
+    """Enough of the text to hold any header."""
+    head = ""
+    try:
+        while len(head) <= LONGEST_RECORD and (text := next(texts, None)) is not None:
+            head += text
+    except Undecodable as error:
+        raise error.refusal(f"{name}, line {count_lines(head.encode() + error.before) + 1}") from error
+    return head

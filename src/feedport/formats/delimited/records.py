@@ -1,0 +1,123 @@
+"""Cutting text into records: rows as they are written, each with its line."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from feedport.core.errors import BadFile
+from feedport.formats.delimited.dialect import LINE_END, Grammar
+from feedport.formats.text import Undecodable, count_lines
+
+LONGEST_RECORD = 1 << 20
+MOST_CELLS_PER_BLOCK = 2_000_000
+MOST_ROWS_PER_BLOCK = 200_000
+
+# Polars takes bytes that start like a compressed file, as `x^` does, to be one, and skips a byte-order mark.
+# So whatever it reads starts with an empty line.
+GUARD = b"\n"
+
+
+@dataclass(frozen=True)
+class Records:
+    """`frame` has `line`, `text`, and whether the text is `regular` and `written`, as the grammar says."""
+
+    frame: pl.DataFrame
+    # The guard and then just these records, where that is at hand and all are regular.
+    data: bytes | None
+    is_ascii: bool
+
+
+class Splitter:
+    """Lines are records unless a quoted cell spans them, so the costly search runs only on text where one may."""
+
+    def __init__(self, grammar: Grammar, width: int, spare: int, name: str, first_line: int) -> None:
+        self._grammar, self._width, self._spare, self._name = grammar, width, spare, name
+        self._line = first_line
+
+    def split(self, pieces: Iterable[bytes]) -> Iterator[Records]:
+        rest = b""
+        try:
+            for piece in pieces:
+                # A CR at the very end may be half of a CRLF.
+                end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+                if end:
+                    records, rest = self._take(b"".join([GUARD, rest, memoryview(piece)[:end]]))
+                    yield from self._in_blocks(records)
+                self._check_length(rest, piece[end:])
+                rest += piece[end:]
+        except Undecodable as error:
+            raise error.refusal(self._place(count_lines(rest + error.before))) from error
+        if rest:
+            records, rest = self._take(GUARD + rest + b"\n")
+            yield from self._in_blocks(records)
+        if rest:
+            raise self._unclosed()
+
+    def _take(self, data: bytes) -> tuple[Records, bytes]:
+        """Give the whole records in some whole lines, and the text of a last one that goes on."""
+        frame = self._classified(pl.read_lines(data).to_series().slice(1))
+        odd = frame.filter(~pl.col("regular"))["text"]
+        on_one_line = self._grammar.row(self._grammar.cell(one_line=True))
+        if odd.is_empty() or odd.str.contains(f"^{on_one_line}$").all():
+            spans, rest, at_hand = pl.ones(frame.height, pl.Int64, eager=True), b"", odd.is_empty()
+        else:
+            texts, rest = self._search(data)
+            spans, at_hand = texts.str.count_matches(LINE_END).cast(pl.Int64), False
+            frame = self._classified(texts.str.strip_suffix("\n").str.strip_suffix("\r"))
+        frame = frame.with_columns(line=spans.cum_sum() - spans + self._line)
+        too_long = frame.filter(pl.col("text").str.len_bytes() > LONGEST_RECORD)
+        if too_long.height:
+            raise self._too_long(too_long["line"][0] - self._line)
+        self._line += int(spans.sum())
+        return Records(
+            frame.filter(~pl.col("blank")) if odd.len() else frame, data if at_hand else None, data.isascii()
+        ), rest
+
+    def _search(self, data: bytes) -> tuple[pl.Series, bytes]:
+        record = self._grammar.row(self._grammar.cell()) + LINE_END
+        texts = pl.Series([data[len(GUARD) :].decode()]).str.extract_all(f"{record}|(?s:.+)").explode()
+        if texts.tail(1).str.contains(f"^{record}$").all():
+            return texts, b""
+        return texts.head(-1), texts[-1].encode()
+
+    def _classified(self, texts: pl.Series) -> pl.DataFrame:
+        """Try each pattern only on the texts that those before it did not take."""
+        grammar, nothing = self._grammar, pl.zeros(len(texts), pl.Boolean, eager=True)
+        written = nothing
+        if grammar.dialect.quote:
+            written = texts.str.contains(grammar.written(self._width)) & (texts.str.len_bytes() >= self._width)
+        blank = _matching(texts, ~written, grammar.blank())
+        regular = written | _matching(texts, ~written & ~blank, grammar.regular(self._width, self._spare))
+        return pl.DataFrame({"text": texts, "written": written, "blank": blank, "regular": regular})
+
+    def _in_blocks(self, records: Records) -> Iterator[Records]:
+        most = min(MOST_CELLS_PER_BLOCK // self._width, MOST_ROWS_PER_BLOCK)
+        if 0 < records.frame.height <= most:
+            yield records
+        else:
+            yield from (Records(part, None, records.is_ascii) for part in records.frame.iter_slices(most))
+
+    def _check_length(self, open_record: bytes, open_line: bytes) -> None:
+        if len(open_record) + len(open_line) > LONGEST_RECORD:
+            raise self._unclosed() if count_lines(open_record) else self._too_long(0)
+
+    def _unclosed(self) -> BadFile:
+        quote, escape = self._grammar.dialect.quote, self._grammar.dialect.escape
+        remedy = f"Close it, and write a {quote} inside it as {quote}{quote}."
+        if escape:
+            remedy += f" Write a {escape} at its end as {escape}{escape}."
+        return BadFile("a quoted cell in the row that starts here never closes", at=self._place(0), remedy=remedy)
+
+    def _too_long(self, lines_on: int) -> BadFile:
+        remedy = "Check the file's line ends, or send shorter rows."
+        return BadFile(f"the row is longer than {LONGEST_RECORD >> 20} MB", at=self._place(lines_on), remedy=remedy)
+
+    def _place(self, lines_on: int) -> str:
+        return f"{self._name}, line {self._line + lines_on}"
+
+
+def _matching(texts: pl.Series, among: pl.Series, pattern: str) -> pl.Series:
+    if not among.any():
+        return among
+    return (texts if among.all() else texts.set(~among, None)).str.contains(pattern).fill_null(False)

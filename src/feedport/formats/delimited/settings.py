@@ -1,0 +1,37 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from feedport.core.settings import Settings
+from feedport.formats.text import Encoding
+
+Separator = Annotated[str, Field(pattern=r"^[^\r\n\x00]{1,8}$")]
+Mark = Annotated[str, Field(pattern=r"^[^\s\x00]$")]
+
+
+class DelimitedSettings(Settings):
+    """A text file with a row on each line and a separator between its cells."""
+
+    type: Literal["delimited"] = "delimited"
+    separator: Separator = Field(
+        ",",
+        description='One to eight characters; a tab is `"\\t"`. A header that shows `,` `;` tab or `|` overrides it.',
+    )
+    quote: Mark | None = Field('"', description="Encloses a cell, and is doubled inside it. `null` for no quoting.")
+    escape: Mark | None = Field(
+        None,
+        description="Inside quotes, makes a following quote or escape plain text. "
+        "With no quoting, it does that for a separator.",
+    )
+    header: Literal["by_name", "by_position", "unchecked", "none"] = Field(
+        "by_name",
+        description="`by_name` finds columns by their names. The others read them in the fields' order: under a header "
+        "with just those names (`by_position`), with any names (`unchecked`), or with no header (`none`).",
+    )
+    encoding: Encoding = Field("utf-8", description="Any Python text codec. A byte-order mark is skipped.")
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if any(mark and mark in self.separator for mark in (self.quote, self.escape)):
+            raise ValueError("the separator holds the quote or the escape. Give each its own characters")
+        return self

@@ -1,0 +1,136 @@
+"""The activity process: credits and debits."""
+
+from typing import ClassVar
+
+import polars as pl
+
+from feedport.core.rules import Judged, Rule, judge, masked, shown
+from feedport.journal.keys import KEYS
+from feedport.journal.step import Step
+from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
+from feedport.ledger.books import Books
+from feedport.ledger.debits import out_of_bounds
+from feedport.ledger.directory import ACCOUNTS, IDENTITIES, INACTIVE, MEMBERS, Directory
+from feedport.ledger.process import Check, Target
+from feedport.ledger.terms import Terms, disagreement, not_permitted, schemes_disagree, unknown_scheme
+
+MOMENT = pl.Datetime("us", "UTC")
+POINTS = Target(
+    "Points to add, or to take if negative. Whole and not zero.",
+    types=("integer", "number"),
+    dtype=pl.Int64,
+    checks=(
+        Check(lambda value: value == 0, "moves no points. Send a number other than zero."),
+        Check(lambda value: value != value.floor(), "is not a whole number of points. Send whole points."),
+        Check(lambda value: ~value.is_between(-MOST_POINTS, MOST_POINTS), "is too many points. Check the amount."),
+    ),
+)
+# The targets that the journal stores, with the names of their columns there.
+IN_ENTRIES = {
+    "type": "type",
+    "state": "state",
+    "location": "location",
+    "parentLocation": "parent_location",
+    "reasonCode": "reason_code",
+}
+IN_NOTES = {"externalId": "reference", "description": "description", "meta": "meta", "accountMeta": "account_meta"}
+
+
+class Activity:
+    """Adds points to an account, or takes them from it."""
+
+    name: ClassVar[str] = "activity"
+    targets: ClassVar[dict[str, Target]] = {
+        "loyaltyId": Target("The member's ID."),
+        "identity": Target("Any identity of the member, such as a card number."),
+        "value": POINTS,
+        "schemeId": Target("The scheme's name."),
+        "schemeReference": Target("The scheme's reference."),
+        "externalId": Target("The partner's reference for the transaction."),
+        "date": Target("When it happened. The start of the run, if empty.", types=("date",), dtype=MOMENT),
+        "type": Target("The kind of transaction."),
+        "state": Target("The transaction's state. It is only stored."),
+        "location": Target("The store that it is booked to."),
+        "parentLocation": Target("The parent store that it is booked to."),
+        "reasonCode": Target("Ties the points to a budget."),
+        "description": Target("Free text."),
+        "meta": Target("Data about the transaction.", types=("json", "string")),
+        "accountMeta": Target("Data about the entry.", types=("json", "string")),
+    }
+    needs: ClassVar[tuple[tuple[str, ...], ...]] = (
+        ("loyaltyId", "identity"),
+        ("value",),
+        ("schemeId", "schemeReference"),
+    )
+    content: ClassVar[pl.Schema] = pl.Schema({"member": pl.Int64, "scheme": pl.Int64, "points": pl.Int64})
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+
+    def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
+        rows = self._terms.with_schemes(rows).with_columns(
+            by_id=directory.find(MEMBERS, rows["loyaltyId"]),
+            by_identity=directory.find(IDENTITIES, rows["identity"]),
+            points="value",
+        )
+        rows = rows.with_columns(member=pl.coalesce("by_id", "by_identity")).with_columns(ACCOUNT)
+        rows = rows.with_columns(
+            has_account=directory.find(ACCOUNTS, rows["account"]).is_not_null(),
+            inactive=directory.find(INACTIVE, rows["member"]).is_not_null(),
+        )
+        kept = ("line", *KEYS, *self.content, "account", "inactive", "date", *IN_ENTRIES, *IN_NOTES)
+        return judge(rows, [*self._outside_grant(), *_not_found()], keep=kept)
+
+    def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+        may_overdraw = pl.Series([s.id for s in self._terms.schemes if s.settings.overdraft], dtype=pl.Int64)
+        floor = pl.col("scheme").is_in(may_overdraw.implode()).cast(pl.Int64) * -MOST_POINTS
+        inactive = Rule(pl.col("inactive"), "WI", "Wallet Not Active", "The member is not active. Ask the host why.")
+        active = judge(rows.select("line", "account", "points", "twin", "inactive", floor=floor), [inactive])
+        return Judged(out_of_bounds(active.rows, books), active.rejected).then(_out_of_bounds()).rejected
+
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
+        books.add_points(rows)
+
+    def record(self, rows: pl.DataFrame, step: Step) -> None:
+        started = pl.lit(self._terms.started_at, MOMENT)
+        times = (pl.col("date").fill_null(started).alias("happened_at"), started.alias("posted_at"))
+        step.write("entries", rows.select(*KEYS, "feed_file", "line", *self.content, *times, *_stored(IN_ENTRIES)))
+        step.write("notes", rows.select("feed_file", "line", *_stored(IN_NOTES)))
+
+    def _outside_grant(self) -> list[Rule]:
+        """These come first, so that a row outside the grant cannot tell who is a member."""
+        grant, rules = self._terms.grant, self._terms.permits(self.name)
+        if grant and not grant.debit:
+            rules.append(not_permitted(pl.col("points") < 0, "take points away"))
+        if grant and grant.max_points:
+            too_many = pl.col("points").abs() > grant.max_points
+            rules.append(not_permitted(too_many, f"move more than {grant.max_points} points in a row"))
+        return rules
+
+
+def _stored(columns: dict[str, str]) -> list[pl.Expr]:
+    return [pl.col(target).alias(column) for target, column in columns.items()]
+
+
+def _not_found() -> list[Rule]:
+    def no_member(given: str, found: str, words: str, value: pl.Expr) -> Rule:
+        reason = pl.format(f"No member has the {words} {{}}. Correct it, or enrol the member first.", value)
+        return Rule(pl.col(given).is_not_null() & pl.col(found).is_null(), "NF", "Wallet Not Found", reason)
+
+    no_account = "The member has no account in this scheme. Enrol the member in it first."
+    return [
+        no_member("loyaltyId", "by_id", "ID", shown(pl.col("loyaltyId"))),
+        no_member("identity", "by_identity", "identity", masked(pl.col("identity"))),
+        *unknown_scheme(),
+        disagreement("by_id", "by_identity", "The ID and the identity belong to different members"),
+        schemes_disagree(),
+        Rule(~pl.col("has_account"), "NF", "Account Not Found", no_account),
+    ]
+
+
+def _out_of_bounds() -> list[Rule]:
+    short = pl.format("The balance is too low for a debit of {}. Send it again once it is covered.", -pl.col("points"))
+    return [
+        Rule((pl.col("points") < 0) & (pl.col("floor") == 0), "IB", "Insufficient Balance", short),
+        Rule(pl.lit(True), "BR", "Balance Out Of Range", "No balance can hold that many points. Check the amount."),
+    ]

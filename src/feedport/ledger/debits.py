@@ -1,0 +1,54 @@
+"""The rows whose outcome depends on the balance at their turn."""
+
+import polars as pl
+
+from feedport.core.index import Index
+from feedport.ledger.accounts import MOST_POINTS, totals
+from feedport.ledger.books import Books, turnover_of
+
+
+def out_of_bounds(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+    """Give the rows that would take a balance below `floor` or beyond MOST_POINTS.
+
+    `rows` has `line`, `account`, `points`, `floor` and `twin`.
+    """
+    tight = _tight_accounts(rows, books)
+    if tight.is_empty():
+        return rows.clear()
+    turns = rows.with_columns(slot=Index(tight["account"]).find(rows["account"]))
+    at_risk = pl.col("slot").is_not_null()
+    turns = turns.filter(at_risk | pl.col("twin").is_in(pl.col("twin").filter(at_risk).drop_nulls().implode()))
+    return turns[pl.Series(_take_turns(turns, tight["balance"].to_list()), dtype=pl.UInt32)]
+
+
+def _tight_accounts(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+    """The accounts, with their balances, that some choice of these rows would take out of bounds."""
+    points = pl.col("points")
+    may_overflow = books.turnover() + turnover_of(rows) > MOST_POINTS
+    if not may_overflow:
+        rows = rows.filter(points < 0, pl.col("floor") == 0)
+    if rows.is_empty():
+        return rows
+    reach = totals(rows.with_columns(points.abs()))
+    balance = books.balances(reach["account"])
+    tight = (balance < reach["points"]) | (balance + reach["points"] > MOST_POINTS)
+    return reach.select("account", balance=balance.cast(pl.Int64)).filter(tight)
+
+
+def _take_turns(turns: pl.DataFrame, balances: list[int]) -> list[int]:
+    """A row with no slot is on an account that cannot refuse it. It is here for the key that it uses up."""
+    refused = []
+    used: set[int] = set()
+    columns = (turns[name].to_list() for name in ("slot", "points", "floor", "twin"))
+    for position, (slot, points, floor, twin) in enumerate(zip(*columns, strict=True)):
+        if twin in used:
+            continue
+        if slot is not None:
+            after = balances[slot] + points
+            if after < floor if points < 0 else after > MOST_POINTS:
+                refused.append(position)
+                continue
+            balances[slot] = after
+        if twin is not None:
+            used.add(twin)
+    return refused

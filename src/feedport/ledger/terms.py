@@ -1,0 +1,88 @@
+"""What a run may post: the schemes, and the partner's grant."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+from pydantic import Field
+
+from feedport.core.index import Index
+from feedport.core.rules import Rule, shown
+from feedport.core.settings import Settings
+
+
+class SchemeSettings(Settings):
+    reference: str | None = Field(None, min_length=1, description="A second, unique name that files may use.")
+    overdraft: bool = Field(False, description="Whether a debit may take a balance below zero.")
+
+
+class Grant(Settings):
+    """What the host lets a partner post. A row outside it is answered `NP`."""
+
+    schemes: list[str] = Field([], description="Schemes that the partner may post to.")
+    processes: list[str] = Field([], description="Processes that the partner may use.")
+    debit: bool = Field(False, description="Whether the partner may take points away.")
+    max_points: int | None = Field(None, gt=0, lt=2**63, description="The most points that one row may add or take.")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    id: int
+    name: str
+    settings: SchemeSettings
+
+
+@dataclass(frozen=True)
+class Terms:
+    """`grant` is None for a hosting partner, which needs none."""
+
+    schemes: list[Scheme]
+    grant: Grant | None
+    started_at: datetime
+
+    def with_schemes(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add `scheme`, the ID of the scheme that a row names, and `by_name` and `by_reference`, which give it."""
+        named = {scheme.name: scheme.id for scheme in self.schemes}
+        referred = {scheme.settings.reference: scheme.id for scheme in self.schemes if scheme.settings.reference}
+        found = rows.with_columns(
+            by_name=_ids(rows["schemeId"], named), by_reference=_ids(rows["schemeReference"], referred)
+        )
+        return found.with_columns(scheme=pl.coalesce("by_name", "by_reference"))
+
+    def permits(self, process: str) -> list[Rule]:
+        if self.grant is None:
+            return []
+        granted = [scheme.id for scheme in self.schemes if scheme.name in self.grant.schemes]
+        return [
+            not_permitted(pl.lit(process not in self.grant.processes), f"use the process {process}"),
+            not_permitted(~pl.col("scheme").is_in(pl.Series(granted, dtype=pl.Int64).implode()), "post to this scheme"),
+        ]
+
+
+def not_permitted(fails: pl.Expr, deed: str) -> Rule:
+    return Rule(fails, "NP", "Not Permitted", f"The partner may not {deed}. Ask the host to widen its grant.")
+
+
+def unknown_scheme() -> list[Rule]:
+    return [
+        Rule(
+            pl.col(given).is_not_null() & pl.col(found).is_null(),
+            "NF",
+            "Scheme Not Found",
+            pl.format(f"No scheme has the {word} {{}}. Correct it, or have the scheme created.", shown(pl.col(given))),
+        )
+        for given, found, word in (("schemeId", "by_name", "ID"), ("schemeReference", "by_reference", "reference"))
+    ]
+
+
+def disagreement(one: str, other: str, what: str) -> Rule:
+    return Rule(pl.col(one) != pl.col(other), "BR", "Identifiers Disagree", f"{what}. Send only the right one.")
+
+
+def schemes_disagree() -> Rule:
+    return disagreement("by_name", "by_reference", "The scheme's ID and its reference name different schemes")
+
+
+def _ids(names: pl.Series, ids: dict[str, int]) -> pl.Series:
+    positions = Index(pl.Series(list(ids), dtype=pl.String)).find(names)
+    return pl.Series(list(ids.values()), dtype=pl.Int64).gather(positions)

@@ -1,0 +1,97 @@
+"""From a block of cells to checked and typed rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from feedport.core.index import nulls
+from feedport.core.rules import judge
+from feedport.journal.step import KeySpace
+from feedport.ledger.process import Process
+from feedport.mapping.fields import InputField
+from feedport.mapping.identity import Identity
+from feedport.mapping.rules import row_rules
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """`rows` are the valid ones, with `line` and, for field n, `parsed n` and `value n`."""
+
+    rows: pl.DataFrame
+    rejected: pl.DataFrame
+    tidy: bool
+
+
+class Mapper:
+    def __init__(self, fields: Sequence[InputField], process: type[Process] | None, zone: str) -> None:
+        self.fields, self.identity = fields, Identity(fields)
+        self._process, self._zone = process, zone
+        self._rules = row_rules(fields, process)
+
+    def map(self, lines: pl.Series, cells: Sequence[pl.Series | None], broken: pl.Series, tidy: bool) -> Mapped:
+        """`cells` has a column for each field, or None where the file has none."""
+        columns = {"line": lines, "broken": broken}
+        nothing = nulls(len(lines), pl.String)
+        for n, (field, column) in enumerate(zip(self.fields, cells, strict=True)):
+            text = nothing if column is None else column if tidy else _tidied(column, field)
+            parsed = field.parse(text, self._zone)
+            columns |= {
+                f"text {n}": text,
+                f"parsed {n}": parsed.values,
+                f"value {n}": self._value(field, parsed.values),
+            }
+            columns[f"why {n}"] = nothing if parsed.why is None else parsed.why
+        kept = ["line", *(f"{stage} {n}" for n in range(len(self.fields)) for stage in ("parsed", "value"))]
+        judged = judge(pl.DataFrame(columns), self._rules, keep=kept)
+        return Mapped(self._with_references(judged.rows, tidy), judged.rejected, tidy)
+
+    def keys(self, mapped: Mapped, space: KeySpace) -> pl.DataFrame:
+        return self.identity.keys(mapped.rows, space, mapped.tidy)
+
+    def for_process(self, mapped: Mapped) -> pl.DataFrame:
+        """The valid rows, with a column for each target of the process."""
+        assert self._process is not None
+        filled = {field.target: pl.col(f"value {n}") for n, field in enumerate(self.fields)}
+        targets = self._process.targets.items()
+        return mapped.rows.select(
+            "line", *(filled.get(name, pl.lit(None)).cast(t.dtype).alias(name) for name, t in targets)
+        )
+
+    def for_people(self, mapped: Mapped) -> pl.DataFrame:
+        """The valid rows under their fields' names, in types that JSON holds exactly."""
+
+        def plain(field: InputField, value: pl.Expr) -> pl.Expr:
+            if field.type in ("integer", "boolean"):
+                return value
+            return value.fill_null("") if field.type == "string" else field.as_text(value)
+
+        return mapped.rows.select(plain(f, pl.col(f"value {n}")).alias(f.name) for n, f in enumerate(self.fields))
+
+    def _value(self, field: InputField, parsed: pl.Series) -> pl.Series:
+        if field.default is not None and parsed.has_nulls():
+            parsed = parsed.fill_null(pl.lit(field.parse(pl.Series([field.default]), self._zone).values).first())
+        if field.multiplier is not None:
+            parsed = (parsed.cast(pl.Int128) if field.type == "integer" else parsed) * field.multiplier
+        return parsed
+
+    def _with_references(self, rows: pl.DataFrame, tidy: bool) -> pl.DataFrame:
+        """A made-up reference counts as sent, so that a later row may name it."""
+        made = {n: self.identity.generated(rows, n, tidy) for n, field in enumerate(self.fields) if field.generate}
+        if not made:
+            return rows
+        return rows.with_columns(
+            column.alias(f"{stage} {n}") for n, column in made.items() for stage in ("parsed", "value")
+        )
+
+
+def _tidied(text: pl.Series, field: InputField) -> pl.Series:
+    if not text.count():
+        return text
+    if field.trim or field.type != "string":
+        text = text.str.strip_chars()
+    size = text.str.len_bytes()
+    if size.min() == 0:
+        text = text.set((size == 0).fill_null(False), None)
+    # One system saves an accented letter as one character, and another as two.
+    return text if size.sum() == text.str.len_chars().sum() else text.str.normalize("NFC")

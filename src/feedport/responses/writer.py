@@ -1,0 +1,124 @@
+"""Writing a response. What it echoes is made when the file is read, and the rest when the outcomes are known."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from feedport.core.index import nulls, spread
+from feedport.core.rules import Code
+from feedport.db.files import Draft
+from feedport.formats.delimited.dialect import Dialect
+from feedport.formats.delimited.settings import DelimitedSettings
+from feedport.formats.rows import Block
+from feedport.mapping.fields import InputField
+from feedport.responses.layout import MappedCode, ResponseColumn, ResponseLayout
+from feedport.responses.quoting import Quoting
+
+
+@dataclass(frozen=True)
+class Read:
+    """A block as it was read: the dialect it had, each field's cells, and the valid rows with their values."""
+
+    block: Block
+    dialect: Dialect
+    cells: Sequence[pl.Series | None]
+    valid: pl.DataFrame
+
+
+class Responder:
+    def __init__(
+        self,
+        layout: ResponseLayout,
+        source: DelimitedSettings,
+        fields: Sequence[InputField],
+        codes: Mapping[Code, MappedCode],
+    ) -> None:
+        self._layout, self._fields, self._codes = layout, list(fields), codes
+        self._has_header = source.header != "none" if layout.header is None else layout.header
+        dialect = Dialect(layout.separator or source.separator, source.quote or '"', source.quote and source.escape)
+        self._quoting = Quoting(dialect, always=layout.quoting == "always" if layout.quoting else bool(source.quote))
+        self._encoding = source.encoding
+        self._encoder = codecs.getincrementalencoder(source.encoding)(errors="replace")
+
+    def echo(self, read: Read) -> pl.DataFrame:
+        """`line`, and the finished text of each column that comes from the input, under its number."""
+        made = (
+            (self._input(read) if column.source == "input" else self._field(column, read)).alias(str(n))
+            for n, column in enumerate(self._layout.columns)
+            if column.source in ("input", "cell", "value")
+        )
+        return read.block.lines.to_frame("line").with_columns(made)
+
+    def write_header(self, draft: Draft, input_names: Sequence[str]) -> None:
+        names: list[str] = []
+        for column in self._layout.columns:
+            names += input_names if column.source == "input" else [column.name or column.field or column.source]
+        if self._has_header:
+            self._write(draft, pl.select(self._quoting.if_needed(pl.Series(names))).transpose())
+
+    def write_rows(self, draft: Draft, echo: pl.DataFrame, outcomes: pl.DataFrame) -> None:
+        succeeded = outcomes["code"].is_null()
+        if as_success := [code for code, mapped in self._codes.items() if mapped.success]:
+            succeeded |= outcomes["code"].is_in(as_success)
+        lines = echo.with_columns(
+            self._answer(column, outcomes, succeeded).alias(str(n))
+            for n, column in enumerate(self._layout.columns)
+            if str(n) not in echo.columns
+        ).select(map(str, range(len(self._layout.columns))))
+        self._write(draft, lines if self._layout.rows == "all" else lines.filter(~succeeded))
+
+    def _input(self, read: Read) -> pl.Expr:
+        cells, written = read.block.cells, read.block.written
+        if not self._quoting.always or read.dialect != self._quoting.dialect or not written.count():
+            return self._quoting.joined([self._quoting.text(column) for column in cells])
+        if not written.has_nulls():
+            return pl.lit(written)
+        others = written.is_null().arg_true()
+        made = pl.select(self._quoting.joined([self._quoting.text(column) for column in cells[others]]))
+        return pl.coalesce(written, spread(made, others, cells.height).to_series())
+
+    def _field(self, column: ResponseColumn, read: Read) -> pl.Expr:
+        n, lines = [field.name for field in self._fields].index(column.field or ""), read.block.lines
+        if column.source == "value":
+            values = read.valid.select(self._fields[n].as_text(pl.col(f"value {n}")))
+            return self._quoting.text(spread(values, lines.search_sorted(read.valid["line"]), len(lines)).to_series())
+        cells = read.cells[n]
+        return self._quoting.text(nulls(len(lines), pl.String) if cells is None else cells)
+
+    def _answer(self, column: ResponseColumn, outcomes: pl.DataFrame, succeeded: pl.Series) -> pl.Expr:
+        word = self._quoting.word
+        match column.source:
+            case "status":
+                words = pl.Series([word(self._layout.failure), word(self._layout.success)])
+                return pl.lit(words.gather(succeeded.cast(pl.UInt32)))
+            case "code":
+                return self._quoting.if_needed(self._mapped(outcomes, "code"))
+            case "message":
+                return self._quoting.text(self._mapped(outcomes, "message"))
+            case "reason":
+                return self._quoting.text(outcomes["reason"])
+            case "line":
+                return pl.col("line").cast(pl.String)
+            case _:
+                return pl.lit(word(column.text or ""))
+
+    def _mapped(self, outcomes: pl.DataFrame, part: str) -> pl.Series:
+        theirs = {code: text for code, mapped in self._codes.items() if (text := getattr(mapped, part)) is not None}
+        if not theirs:
+            return outcomes[part]
+        mapped = pl.col("code").replace_strict(theirs, default=pl.col(part), return_dtype=pl.String)
+        return outcomes.select(mapped.replace("", None)).to_series()
+
+    def _write(self, draft: Draft, lines: pl.DataFrame) -> None:
+        separator = self._quoting.dialect.separator
+        if len(separator.encode()) > 1:
+            lines, separator = lines.select(self._quoting.joined(list(map(pl.col, lines.columns)))), ","
+        if self._encoding == "utf-8":
+            draft.file.flush()
+            lines.write_csv(draft.file, include_header=False, separator=separator, quote_style="never")
+            draft.write_back()
+        else:
+            text = lines.write_csv(include_header=False, separator=separator, quote_style="never")
+            draft.write(self._encoder.encode(text))
