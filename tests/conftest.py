@@ -1,1 +1,19 @@
+import pytest
+
+from tests.harness import EXAMPLE, Feedport
+
 pytest_plugins = ["tests.servers"]
+
+
+@pytest.fixture
+def blank(tmp_path):
+    """An installation with nothing in it."""
+    return Feedport(tmp_path / "feedport")
+
+
+@pytest.fixture
+def feedport(blank):
+    """The backend-points example, with the members 1001 to 1003, whose identities are CARD-1001 and so on."""
+    assert blank("apply", EXAMPLE).status == 0
+    blank.enrol("1001", "1002", "1003")
+    return blank

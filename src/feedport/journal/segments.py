@@ -92,12 +92,12 @@ class Journal:
 
 
 def groups(listed: Sequence[Segment]) -> Iterator[list[Segment]]:
-    """Cut a list, in order, into runs that one read takes: not too long, and all inline or all in files."""
+    """Cut a list, in order, into runs that one read takes: not too long, of one kind, and all inline or none."""
     group: list[Segment] = []
     rows = 0
     for segment in listed:
         full = rows + segment.rows > ROWS_PER_READ or len(group) == SEGMENTS_PER_READ
-        if group and (full or bool(segment.path) != bool(group[0].path)):
+        if group and (full or (segment.kind, bool(segment.path)) != (group[0].kind, bool(group[0].path))):
             yield group
             group, rows = [], 0
         group.append(segment)
