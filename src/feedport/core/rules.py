@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from feedport.core.index import spread
+from feedport.core.frames import chosen, spread
 
 Code = Literal["BR", "NF", "DR", "RC", "BO", "DM", "WI", "IB", "NP", "SK", "UK"]
 
@@ -34,14 +34,20 @@ class Rule:
     reason: str | pl.Expr
     points_back: bool = False
 
-    def reject(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def reject(self, rows: pl.DataFrame, which: pl.Series) -> pl.DataFrame:
         pointer = ("first_file", "first_line")
-        return rows.select(
-            "line",
-            pl.lit(self.code).alias("code"),
-            pl.lit(self.message).alias("message"),
-            (pl.lit(self.reason) if isinstance(self.reason, str) else self.reason).alias("reason"),
-            *(name if self.points_back else pl.lit(None, pl.Int64).alias(name) for name in pointer),
+        reason = pl.lit(self.reason) if isinstance(self.reason, str) else self.reason
+        needed = {"line", *reason.meta.root_names(), *(pointer if self.points_back else ())}
+        return (
+            pl.DataFrame([rows[name] for name in needed])
+            .filter(which)
+            .select(
+                "line",
+                pl.lit(self.code).alias("code"),
+                pl.lit(self.message).alias("message"),
+                reason.alias("reason"),
+                *(name if self.points_back else pl.lit(None, pl.Int64).alias(name) for name in pointer),
+            )
         )
 
 
@@ -64,10 +70,10 @@ def judge(rows: pl.DataFrame, rules: Sequence[Rule], keep: Sequence[str] | None 
     rejected = []
     for rule, fails in zip(rules, failures.get_columns()[rows.width :], strict=True):
         if fails.any():
-            rejected.append(rule.reject(rows.filter(fails if failed is None else fails & ~failed)))
+            rejected.append(rule.reject(rows, fails if failed is None else fails & ~failed))
             failed = fails if failed is None else failed | fails
     rows = rows if keep is None else pl.DataFrame([rows[name] for name in keep])
-    return Judged(rows if failed is None else rows.filter(~failed), together(rejected))
+    return Judged(rows if failed is None else chosen(rows, ~failed), together(rejected))
 
 
 def together(outcomes: Iterable[pl.DataFrame]) -> pl.DataFrame:

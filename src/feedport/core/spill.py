@@ -11,7 +11,9 @@ from typing import IO
 
 import polars as pl
 
-MEMORY_BYTES = 16 << 20
+from feedport.core.frames import completed, filled, size_of
+
+MEMORY_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Spill:
 
     def add(self, number: int, frame: pl.DataFrame) -> None:
         if frame.height:
-            self._room -= int(frame.estimated_size()) + 8 * frame.height * frame.width
+            self._room -= size_of(frame)
             self._bins[number].append(frame if self._room > 0 else self._store(frame))
 
     def deal(self, frame: pl.DataFrame, numbers: pl.Series | pl.Expr) -> None:
@@ -63,16 +65,9 @@ class Spill:
     def _store(self, frame: pl.DataFrame) -> _Stored:
         self._file = self._file or self._scratch.file()
         offset = self._file.tell()
-        # An empty text column would take sixteen bytes a row.
-        filled = [column for column in frame if column.null_count() < frame.height] or [frame.to_series()]
-        pl.DataFrame(filled).write_ipc(self._file)
+        pl.DataFrame(filled(frame)).write_ipc(self._file)
         return _Stored(offset, self._file.tell() - offset, frame.schema)
 
     def _load(self, stored: _Stored) -> pl.DataFrame:
         assert self._file is not None
-        frame = pl.read_ipc(os.pread(self._file.fileno(), stored.size, stored.offset))
-        filled = frame.schema
-        if len(filled) == len(stored.schema):
-            return frame
-        columns = (name if name in filled else pl.lit(None, dtype).alias(name) for name, dtype in stored.schema.items())
-        return frame.select(columns)
+        return completed(pl.read_ipc(os.pread(self._file.fileno(), stored.size, stored.offset)), stored.schema)

@@ -1,20 +1,24 @@
 """Posting to the built-in ledger, each key once."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
 
+from feedport.core.frames import nulls
 from feedport.core.index import Index
 from feedport.core.rules import Judged, Rule, judge, together, without
 from feedport.db.database import Database
 from feedport.db.schema import feed_files
 from feedport.journal.keys import WHOLE_KEY
 from feedport.journal.repeats import Repeats
+from feedport.journal.segments import Kind
 from feedport.journal.step import Step
 from feedport.ledger.books import Books, Overlay, ScratchBooks
 from feedport.ledger.directory import Directory
-from feedport.ledger.process import Process
+from feedport.ledger.process import Details, Process
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Prepared:
     """A batch's valid rows, judged as far as can be done before its turn."""
 
     batch: int
-    rows: pl.DataFrame
+    read: Callable[[], Iterable[pl.DataFrame]]
     resolved: Judged
     directory: Directory
 
@@ -33,31 +37,46 @@ class LedgerDestination:
         self._overlay = Overlay() if dry_run else None
         self._directory = Directory(database)
 
-    def prepare(self, batch: int, rows: pl.DataFrame) -> Prepared:
-        directory = self._directory
-        return Prepared(batch, rows, self._process.resolve(rows, directory), directory)
+    def expect(self, sample: pl.DataFrame, rows: int) -> None:
+        """Load what a file of so many rows like these will need."""
+        self._directory.expected = rows
+        self._process.resolve(sample.with_row_index("row"), self._directory)
 
-    def post(self, prepared: Prepared, step: Step) -> pl.DataFrame:
+    def prepare(self, batch: int, read: Callable[[], Iterable[pl.DataFrame]]) -> Prepared:
+        directory = self._directory
+        parts = [self._process.resolve(rows, directory) for rows in read()]
+        rows = pl.concat([part.rows for part in parts], rechunk=True)
+        return Prepared(batch, read, Judged(rows, together(part.rejected for part in parts)), directory)
+
+    def post(self, prepared: Prepared, details: Sequence[Details], step: Step) -> pl.DataFrame:
         """Post what can be posted, and give the outcomes of the rest."""
         connection = step.journal.connection
         books = Books(connection) if self._overlay is None else ScratchBooks(connection, self._overlay)
         resolved = self._current(prepared, connection).resolved
-        earlier = self._repeats.earlier(prepared.batch, prepared.rows["key_high"], step)
+        earlier = self._repeats.earlier(prepared.batch, resolved.rows["key_high"], step)
         fresh = self._without_repeats(resolved.rows, earlier, connection)
         settled = self._settle(fresh.rows, self._repeats.twins(prepared.batch), books)
         if settled.rows.height:
             if self._overlay is None:
-                self._process.record(settled.rows, step)
+                self._record(settled.rows, details, step)
             self._process.apply(settled.rows, books)
         self._repeats.remember(prepared.batch, [earlier, settled.rows])
         return together([resolved.rejected, fresh.rejected, settled.rejected])
+
+    def _record(self, rows: pl.DataFrame, details: Sequence[Details], step: Step) -> None:
+        def records(piece: Details, some: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+            return self._process.records(piece.beside(some))
+
+        for piece in details:
+            if (some := piece.among(rows)).height:
+                step.write(partial(records, piece, some))
 
     def _current(self, prepared: Prepared, connection: sa.Connection) -> Prepared:
         if prepared.directory.is_current(connection):
             return prepared
         if not self._directory.is_current(connection):
-            self._directory = Directory(self._database)
-        return self.prepare(prepared.batch, prepared.rows)
+            self._directory = Directory(self._database, self._directory.expected)
+        return self.prepare(prepared.batch, prepared.read)
 
     def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, connection: sa.Connection) -> Judged:
         if earlier.is_empty():
@@ -94,7 +113,7 @@ def _twin_numbers(rows: pl.DataFrame, twins: pl.Series) -> pl.Series:
     """One number for all rows that share a key, and null for a row whose key occurs once in the file."""
     twinned = rows["key_high"].is_in(twins.implode())
     keys = _keys(rows.select("key_high", "key_low").filter(twinned))
-    return pl.Series(dtype=pl.UInt32).clear(rows.height).scatter(twinned.arg_true(), Index(keys).find(keys))
+    return nulls(rows.height, pl.UInt32).scatter(twinned.arg_true(), Index(keys).find(keys))
 
 
 def _repeats(is_repeat: pl.Expr, backed_out: list[int]) -> list[Rule]:

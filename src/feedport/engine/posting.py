@@ -6,20 +6,21 @@ import polars as pl
 import sqlalchemy as sa
 
 from feedport.catalog.plan import Plan
-from feedport.core.rules import OUTCOME, outcomes_of, together, without
+from feedport.core.rules import OUTCOME, together, without
 from feedport.core.spill import Scratch
 from feedport.db.schema import runs, segments
 from feedport.destinations.ledger import LedgerDestination, Prepared
-from feedport.engine.stage import Batch, Stage
+from feedport.engine.stage import Batch, Part, Stage
 from feedport.engine.worker import Worker
 from feedport.journal.repeats import Repeats
 from feedport.journal.segments import Journal, within
+
+SAMPLE_ROWS = 5000
 
 
 @dataclass(frozen=True)
 class Ready:
     batch: Batch
-    lines: pl.Series
     invalid: pl.DataFrame
     prepared: Prepared
 
@@ -37,31 +38,37 @@ class Poster:
             others = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id != run.id)
             self._other_runs = list(connection.scalars(others.where(~runs.c.dry_run)))
 
+    def expect(self, part: Part, rows: int) -> None:
+        self._destination.expect(part.rows.hstack(part.keys).head(SAMPLE_ROWS), rows)
+
     def find_repeats(self) -> None:
         with self._storage.database.read() as connection:
             self._repeats.survey(Journal(connection, self._storage.files), self._stage.file_keys())
 
     def prepare(self, batch: Batch) -> Ready:
-        rows, invalid = self._stage.valid(batch), self._stage.rejected(batch)
-        if self._other_runs:
-            # A line posts once, even if a later revision reads it otherwise or gives it another key.
-            posted = self._read(
-                batch, ["line"], segments.c.run_id.in_(self._other_runs), segments.c.namespace.is_not(None)
-            )
-            rows, invalid = without(rows, posted), without(invalid, posted)
-        return Ready(batch, self._stage.lines(batch), invalid, self._destination.prepare(batch.number, rows))
+        posted = self._posted_before(batch)
+        prepared = self._destination.prepare(
+            batch.number, lambda: (without(r, posted) for r in self._stage.valid(batch))
+        )
+        return Ready(batch, without(self._stage.rejected(batch), posted), prepared)
 
     def post(self, ready: Ready) -> pl.DataFrame:
+        """Give the outcomes of the rows that did not post, in file order."""
         with self._worker.step(self._space) as step:
-            rejected = self._destination.post(ready.prepared, step)
-            outcomes = outcomes_of(ready.lines, together([ready.invalid, rejected]))
-            self._worker.record(step, outcomes)
-        return outcomes
+            refused = self._destination.post(ready.prepared, self._stage.details(ready.batch), step)
+            rejected = together([ready.invalid, refused]).sort("line")
+            self._worker.record(step, self._stage.lines(ready.batch), rejected)
+        return rejected
 
     def recorded(self, batch: Batch) -> pl.DataFrame:
-        return self._read(
-            batch, OUTCOME.names(), segments.c.run_id == self._worker.run.id, segments.c.kind == "outcomes"
-        )
+        mine = (segments.c.run_id == self._worker.run.id, segments.c.kind == "outcomes")
+        return self._read(batch, OUTCOME.names(), *mine).drop_nulls("code")
+
+    def _posted_before(self, batch: Batch) -> pl.DataFrame:
+        """A line posts once, even if a later revision reads it otherwise or gives it another key."""
+        if not self._other_runs:
+            return together([])
+        return self._read(batch, ["line"], segments.c.run_id.in_(self._other_runs), segments.c.namespace.is_not(None))
 
     def _read(self, batch: Batch, columns: list[str], *conditions: sa.ColumnElement[bool]) -> pl.DataFrame:
         bounds = batch.first_line, batch.last_line

@@ -8,6 +8,7 @@ from feedport.catalog.plan import Plan
 from feedport.catalog.store import Catalog
 from feedport.core.errors import BadFile, BadSetup, FeedportError, TakenOver, disk_faults
 from feedport.core.progress import Progress
+from feedport.core.rules import outcomes_of
 from feedport.core.spill import Scratch
 from feedport.core.threads import ahead, behind
 from feedport.db.storage import Storage
@@ -18,6 +19,7 @@ from feedport.engine.reading import Reading
 from feedport.engine.records import RunRecord, Status, get_run
 from feedport.engine.stage import Batch, Part, Stage
 from feedport.engine.worker import Worker
+from feedport.formats.text import PIECE_BYTES
 from feedport.mapping.mapper import Mapped
 from feedport.responses.writer import Read
 
@@ -26,10 +28,11 @@ class FileRun:
     """A resumed run goes the same way. It only takes the outcomes of committed batches from the journal."""
 
     def __init__(self, worker: Worker, plan: Plan, scratch: Scratch, progress: Progress) -> None:
-        self._worker, self._plan, self._scratch, self._progress = worker, plan, scratch, progress
+        self._worker, self._plan, self._progress = worker, plan, progress
         self._storage, self._run = worker.storage, worker.run
         self._mapper, self._responder = plan.mapper(), plan.responder()
         self._stage = Stage(scratch, plan.integration.settings.batch_rows, self._run.checkpoint)
+        self._poster = Poster(worker, plan, self._stage, scratch)
 
     def go(self) -> str:
         """Give the name of the response in the file store."""
@@ -45,25 +48,33 @@ class FileRun:
     def _read(self) -> Reading:
         with self._storage.files.path(original_path(self._run.sha256)).open("rb") as source:
             reading = Reading(source, self._run.file_name, self._plan.template.settings, self._mapper)
-            with reading.blocks(self._part) as parts:
-                for part in parts:
+            with reading.blocks(self._part) as parts, behind(self._look_ahead) as look_ahead:
+                for number, part in enumerate(parts):
+                    if number == 0 and self._run.file_size > PIECE_BYTES:
+                        look_ahead(part)
                     self._stage.add(part)
                     self._progress(f"Reading {self._run.file_name}", source.tell(), self._run.file_size)
         return reading
 
     def _part(self, read: Read, mapped: Mapped) -> Part:
         keys = self._mapper.keys(mapped, self._plan.space)
-        return Part(self._responder.echo(read), self._mapper.for_process(mapped), keys, mapped.rejected)
+        rows, details = self._mapper.for_process(mapped)
+        return Part(self._responder.echo(read), rows, keys, details, mapped.rejected)
+
+    def _look_ahead(self, first: Part) -> None:
+        """Members load while the rest of the file is read."""
+        self._poster.expect(first, first.rows.height * self._run.file_size // PIECE_BYTES)
 
     def _post_and_answer(self, input_names: list[str]) -> str:
-        poster, to_post = Poster(self._worker, self._plan, self._stage, self._scratch), self._stage.to_post()
+        poster, to_post = self._poster, self._stage.to_post()
         with self._storage.files.draft() as response:
 
             def answer(answered: tuple[Batch, pl.DataFrame]) -> None:
-                batch, outcomes = answered
+                batch, rejected = answered
                 for echo in self._stage.echoes(batch):
-                    self._responder.write_rows(response, echo, outcomes[: echo.height])
-                    outcomes = outcomes[echo.height :]
+                    count = rejected["line"].search_sorted(echo["line"][-1], side="right")
+                    self._responder.write_rows(response, echo, outcomes_of(echo["line"], rejected.head(count)))
+                    rejected = rejected.slice(count)
 
             self._responder.write_header(response, input_names)
             with behind(answer) as hand_over, ahead(poster.prepare, to_post, by=1) as prepared:

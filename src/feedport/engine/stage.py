@@ -1,36 +1,44 @@
 """A whole file, read once and set aside in batches until it has passed the gate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
+from feedport.core.frames import size_of
 from feedport.core.rules import OUTCOME
 from feedport.core.spill import Scratch, Spill
 from feedport.journal.keys import KEYS, numbered
 from feedport.journal.partitions import Partitions, has_twin
 from feedport.journal.repeats import FileKeys
+from feedport.ledger.process import Details
 
-BATCH_BYTES = 96 << 20
+BATCH_BYTES = 160 << 20
 # What posting a row takes beside its own values.
-BYTES_PER_ROW = 100
+BYTES_PER_ROW = 120
+# A batch's details are loaded a piece at a time, and each piece becomes segments of its own.
+PIECE_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
 class Part:
-    """Some rows of a file. `echo` has a row for each; `rows` and `keys` have one for each that is valid."""
+    """Some rows of a file. `echo` has a row for each; `rows`, `keys` and `details` have one for each valid one."""
 
     echo: pl.DataFrame
     rows: pl.DataFrame
     keys: pl.DataFrame
+    details: pl.DataFrame
     rejected: pl.DataFrame
 
     def split(self, count: int) -> tuple["Part", "Part"]:
         last_line = self.echo["line"][count - 1]
         valid, early = int((self.rows["line"] <= last_line).sum()), pl.col("line") <= last_line
+        aligned = (self.rows, self.keys, self.details)
+        (rows, keys, details), later = (frame[:valid] for frame in aligned), [frame[valid:] for frame in aligned]
         return (
-            Part(self.echo[:count], self.rows[:valid], self.keys[:valid], self.rejected.filter(early)),
-            Part(self.echo[count:], self.rows[valid:], self.keys[valid:], self.rejected.filter(~early)),
+            Part(self.echo[:count], rows, keys, details, self.rejected.filter(early)),
+            Part(self.echo[count:], later[0], later[1], later[2], self.rejected.filter(~early)),
         )
 
 
@@ -42,15 +50,17 @@ class Batch:
     rows: int = 0
     valid: int = 0
     size: int = 0
+    # For each piece of details, its bin and the first valid row in it.
+    pieces: list[tuple[int, int]] = field(default_factory=list)
 
 
 class Stage:
     def __init__(self, scratch: Scratch, batch_rows: int | None, checkpoint: int) -> None:
         self.batches: list[Batch] = []
         self._scratch, self._batch_rows, self._checkpoint = scratch, batch_rows, checkpoint
-        self._echo, self._lines, self._rows, self._keys, self._rejected, self._renumbered = (
-            Spill(scratch) for _ in range(6)
-        )
+        self._echo, self._lines, self._rejected = Spill(scratch), Spill(scratch), Spill(scratch)
+        self._rows, self._keys, self._renumbered = Spill(scratch), Spill(scratch), Spill(scratch)
+        self._details, self._pieces, self._piece_size = Spill(scratch), 0, 0
         self._schema = pl.Schema()
 
     @property
@@ -90,8 +100,19 @@ class Stage:
             lambda: (self._final_keys(batch).select("key_high").with_columns(_number(batch)) for batch in batches),
         )
 
-    def valid(self, batch: Batch) -> pl.DataFrame:
-        return self._rows.whole(batch.number, self._schema).hstack(self._final_keys(batch))
+    def valid(self, batch: Batch) -> Iterator[pl.DataFrame]:
+        """The valid rows, in parts, each with its key and its `row` in the batch. There is always a part."""
+        keys, done = self._final_keys(batch), 0
+        for rows in self._rows.frames(batch.number) if batch.valid else [self._schema.to_frame()]:
+            yield rows.hstack(keys.slice(done, rows.height)).with_row_index("row", done)
+            done += rows.height
+
+    def details(self, batch: Batch) -> list[Details]:
+        ends = [first for _, first in batch.pieces[1:]] + [batch.valid]
+        return [
+            Details(first, end, partial(self._details.whole, number, pl.Schema()))
+            for (number, first), end in zip(batch.pieces, ends, strict=False)
+        ]
 
     def rejected(self, batch: Batch) -> pl.DataFrame:
         return self._rejected.whole(batch.number, OUTCOME)
@@ -119,12 +140,18 @@ class Stage:
         self._rows.add(batch.number, part.rows)
         self._keys.add(batch.number, part.keys)
         self._rejected.add(batch.number, part.rejected)
+        self._put_details(batch, part.details)
         batch.last_line = part.echo["line"][-1]
         batch.rows += part.echo.height
         batch.valid += part.rows.height
-        batch.size += (
-            int(part.rows.estimated_size() + part.rejected.estimated_size()) + BYTES_PER_ROW * part.echo.height
-        )
+        batch.size += size_of(part.rows) + size_of(part.rejected) + BYTES_PER_ROW * part.echo.height
+
+    def _put_details(self, batch: Batch, details: pl.DataFrame) -> None:
+        if not batch.pieces or self._piece_size >= PIECE_BYTES:
+            self._pieces, self._piece_size = self._pieces + 1, 0
+            batch.pieces.append((self._pieces, batch.valid))
+        self._details.add(self._pieces, details)
+        self._piece_size += size_of(details)
 
     def _first_keys(self, batch: Batch) -> pl.DataFrame:
         return self._keys.whole(batch.number, KEYS)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from feedport.core.clock import now
 from feedport.core.errors import TakenOver
+from feedport.core.rules import outcomes_of
 from feedport.db.database import raise_counter
 from feedport.db.leases import holding, lease
 from feedport.db.schema import runs
@@ -48,10 +49,9 @@ class Worker:
             yield step
             step.list_segments()
 
-    def record(self, step: Step, outcomes: pl.DataFrame) -> None:
-        step.write("outcomes", outcomes)
-        connection, lines, rejected = step.journal.connection, outcomes["line"], outcomes["code"].count()
-        posted = outcomes.height - rejected
+    def record(self, step: Step, lines: pl.Series, rejections: pl.DataFrame) -> None:
+        step.write(lambda: {"outcomes": outcomes_of(lines, rejections)})
+        connection, posted, rejected = step.journal.connection, len(lines) - rejections.height, rejections.height
         self.update(
             connection, checkpoint=lines[-1], posted=runs.c.posted + posted, rejected=runs.c.rejected + rejected
         )

@@ -25,12 +25,12 @@ def digest(parts: Sequence[pl.Expr | str]) -> pl.Expr:
 
 
 def keys_of(rows: pl.DataFrame, parts: Sequence[pl.Expr | str]) -> pl.DataFrame:
-    octets = rows.select(digest(parts).str.head(32).str.decode("hex").alias("key"))
-    return octets.select(key_high=_number(pl.col("key").bin.head(8)), key_low=_number(pl.col("key").bin.tail(8)))
+    text = rows.select(digest(parts).alias("hex"))
+    return text.select(key_high=_number(0), key_low=_number(16))
 
 
-def _number(octets: pl.Expr) -> pl.Expr:
-    return octets.bin.reinterpret(dtype=pl.UInt64, endianness="big")
+def _number(start: int) -> pl.Expr:
+    return pl.col("hex").str.slice(start, 16).str.to_integer(base=16, dtype=pl.UInt64)
 
 
 def numbered(rows: pl.DataFrame, count: pl.Expr) -> pl.DataFrame:

@@ -39,7 +39,8 @@ class Segment:
 def write_segment(files: FileStore, kind: Kind, frame: pl.DataFrame) -> dict[str, Any]:
     """Store rows that are in file order, and give the values that list them. A small segment lives in that row."""
     buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
+    # Notes are mostly references, which take three times as long to compress as to write, and hardly shrink.
+    frame.write_parquet(buffer, compression="uncompressed" if kind == "notes" else "lz4", statistics=False)
     data = buffer.getbuffer()
     listing = {
         "kind": kind,

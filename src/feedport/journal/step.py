@@ -1,5 +1,6 @@
 """What one batch adds to the journal."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,15 +40,17 @@ class Step:
     run_id: int
     space: KeySpace
     batch: int
-    _written: list[Future[dict[str, Any]]] = field(default_factory=list)
+    _written: list[Future[list[dict[str, Any]]]] = field(default_factory=list)
 
-    def write(self, kind: Kind, frame: pl.DataFrame) -> None:
-        if frame.height:
-            self._written.append(self.writers.submit(write_segment, self.journal.files, kind, frame))
+    def write(self, make: Callable[[], dict[Kind, pl.DataFrame]]) -> None:
+        def work() -> list[dict[str, Any]]:
+            return [write_segment(self.journal.files, kind, frame) for kind, frame in make().items()]
+
+        self._written.append(self.writers.submit(work))
 
     def list_segments(self) -> None:
         """Wait until every segment is on disk, and only then list them."""
-        listings = [self._listing(written.result()) for written in self._written]
+        listings = [self._listing(values) for written in self._written for values in written.result()]
         self.journal.connection.execute(segments.insert(), listings)
 
     def _listing(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import polars as pl
 
 from feedport.core.rules import Judged, Rule, judge, masked, shown
 from feedport.journal.keys import KEYS
-from feedport.journal.step import Step
+from feedport.journal.segments import Kind
 from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
 from feedport.ledger.books import Books
 from feedport.ledger.debits import out_of_bounds
@@ -46,16 +46,16 @@ class Activity:
         "value": POINTS,
         "schemeId": Target("The scheme's name."),
         "schemeReference": Target("The scheme's reference."),
-        "externalId": Target("The partner's reference for the transaction."),
-        "date": Target("When it happened. The start of the run, if empty.", types=("date",), dtype=MOMENT),
-        "type": Target("The kind of transaction."),
-        "state": Target("The transaction's state. It is only stored."),
-        "location": Target("The store that it is booked to."),
-        "parentLocation": Target("The parent store that it is booked to."),
-        "reasonCode": Target("Ties the points to a budget."),
-        "description": Target("Free text."),
-        "meta": Target("Data about the transaction.", types=("json", "string")),
-        "accountMeta": Target("Data about the entry.", types=("json", "string")),
+        "externalId": Target("The partner's reference for the transaction.", is_detail=True),
+        "date": Target("When it happened. By default, the start of the run.", ("date",), MOMENT, is_detail=True),
+        "type": Target("The kind of transaction.", is_detail=True),
+        "state": Target("The transaction's state.", is_detail=True),
+        "location": Target("The store that it is booked to.", is_detail=True),
+        "parentLocation": Target("The parent store that it is booked to.", is_detail=True),
+        "reasonCode": Target("Ties the points to a budget.", is_detail=True),
+        "description": Target("Free text.", is_detail=True),
+        "meta": Target("Data about the transaction.", ("json", "string"), is_detail=True),
+        "accountMeta": Target("Data about the entry.", ("json", "string"), is_detail=True),
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (
         ("loyaltyId", "identity"),
@@ -78,7 +78,7 @@ class Activity:
             has_account=directory.find(ACCOUNTS, rows["account"]).is_not_null(),
             inactive=directory.find(INACTIVE, rows["member"]).is_not_null(),
         )
-        kept = ("line", *KEYS, *self.content, "account", "inactive", "date", *IN_ENTRIES, *IN_NOTES)
+        kept = ("row", "line", *KEYS, *self.content, "account", "inactive")
         return judge(rows, [*self._outside_grant(), *_not_found()], keep=kept)
 
     def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
@@ -91,11 +91,13 @@ class Activity:
     def apply(self, rows: pl.DataFrame, books: Books) -> None:
         books.add_points(rows)
 
-    def record(self, rows: pl.DataFrame, step: Step) -> None:
+    def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
         started = pl.lit(self._terms.started_at, MOMENT)
         times = (pl.col("date").fill_null(started).alias("happened_at"), started.alias("posted_at"))
-        step.write("entries", rows.select(*KEYS, "feed_file", "line", *self.content, *times, *_stored(IN_ENTRIES)))
-        step.write("notes", rows.select("feed_file", "line", *_stored(IN_NOTES)))
+        return {
+            "entries": rows.select(*KEYS, "feed_file", "line", *self.content, *times, *_stored(IN_ENTRIES)),
+            "notes": rows.select("feed_file", "line", *_stored(IN_NOTES)),
+        }
 
     def _outside_grant(self) -> list[Rule]:
         """These come first, so that a row outside the grant cannot tell who is a member."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 import sqlalchemy as sa
 
-from feedport.core.index import nulls
+from feedport.core.frames import nulls
 from feedport.db.bulk import listed, paired
 from feedport.db.database import counter, raise_counter, upsert
 from feedport.db.schema import Whole, accounts, identities, members
@@ -23,6 +23,7 @@ from feedport.ledger.directory import (
 
 # All the points ever moved, up to MOST_POINTS. No balance is larger, so most batches need read none.
 TURNOVER = "turnover"
+ACCOUNTS_PER_STATEMENT = 50_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Books:
         # From far below zero to far above it is more than SQL can add at once.
         while rest.height:
             step = rest["points"].clip(-MOST_POINTS, MOST_POINTS)
-            self._add(rest["account"], step.cast(pl.Int64))
+            for some in rest.with_columns(step.cast(pl.Int64)).iter_slices(ACCOUNTS_PER_STATEMENT):
+                self._add(some["account"], some["points"])
             rest = rest.with_columns(pl.col("points") - step).filter(pl.col("points") != 0)
 
     def enrol(self, new: Newcomers) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from feedport.core.index import Index, nulls
+from feedport.core.frames import nulls
+from feedport.core.index import Index
 from feedport.db.bulk import fetch, listed
 from feedport.db.database import Database, counter
 from feedport.db.schema import accounts, identities, members
@@ -49,12 +50,13 @@ class Answers:
 class Directory:
     """The members as of one version. What it said holds only while `is_current`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, expected: int = 0) -> None:
         self._database = database
         with database.read() as connection:
             self._version = counter(connection, VERSION)
             self._size = last_member(connection)
-        self._asked: dict[Listing, int] = {}
+        # About how many rows will be asked about in all.
+        self.expected = expected
         self._loaded: dict[Listing, Answers] = {}
         self._lock = threading.Lock()
 
@@ -69,9 +71,9 @@ class Directory:
 
     def _answers(self, listing: Listing, keys: pl.Series) -> Answers:
         if listing not in self._loaded:
-            self._asked[listing] = self._asked.get(listing, 0) + keys.count()
+            asked = max(self.expected, len(keys)) * keys.count() // len(keys)
             with self._database.read() as connection:
-                if self._size > min(self._asked[listing] * ROWS_LOADED_PER_ROW_ASKED, MOST_ROWS_LOADED):
+                if self._size > min(asked * ROWS_LOADED_PER_ROW_ASKED, MOST_ROWS_LOADED):
                     return Answers(listing.among(connection, keys))
                 self._loaded[listing] = Answers(fetch(connection, listing.query))
         return self._loaded[listing]

@@ -8,7 +8,7 @@ from feedport.core.index import Index
 from feedport.core.rules import Judged, Rule, judge, masked, shown
 from feedport.journal.keys import KEYS, keys_of
 from feedport.journal.partitions import has_twin
-from feedport.journal.step import Step
+from feedport.journal.segments import Kind
 from feedport.ledger.accounts import ACCOUNT
 from feedport.ledger.books import Books, Newcomers
 from feedport.ledger.directory import ACCOUNTS, IDENTITIES, MEMBERS, Directory
@@ -72,8 +72,8 @@ class Enrolment:
         )
         books.enrol(newcomers)
 
-    def record(self, rows: pl.DataFrame, step: Step) -> None:
-        step.write("keys", rows.select(*KEYS, "feed_file", "line", *self.content))
+    def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+        return {"keys": rows.select(*KEYS, "feed_file", "line", *self.content)}
 
 
 def _clash_with_books() -> pl.Expr:

@@ -6,8 +6,9 @@ from typing import ClassVar, Protocol
 
 import polars as pl
 
+from feedport.core.frames import chosen
 from feedport.core.rules import Judged
-from feedport.journal.step import Step
+from feedport.journal.segments import Kind
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
 from feedport.ledger.terms import Terms
@@ -29,10 +30,34 @@ class Target:
     types: tuple[str, ...] = ("string",)
     dtype: pl.DataType | type[pl.DataType] = pl.String
     checks: tuple[Check, ...] = ()
+    # A detail is stored but decides nothing, so it stays out of memory until its row has posted.
+    is_detail: bool = False
+
+
+@dataclass(frozen=True)
+class Details:
+    """The details of a batch's valid rows from `first_row` up to `end_row`."""
+
+    first_row: int
+    end_row: int
+    load: Callable[[], pl.DataFrame]
+
+    def among(self, rows: pl.DataFrame) -> pl.DataFrame:
+        start, end = rows["row"].search_sorted(pl.Series([self.first_row, self.end_row], dtype=pl.UInt32), side="left")
+        return rows.slice(start, end - start)
+
+    def beside(self, rows: pl.DataFrame) -> pl.DataFrame:
+        details = self.load()
+        if not details.width:
+            return rows
+        if rows.height < details.height:
+            posted = pl.zeros(details.height, pl.UInt8, eager=True).scatter(rows["row"] - self.first_row, 1)
+            details = chosen(details, posted == 1)
+        return rows.hstack(details)
 
 
 class Process(Protocol):
-    """Rows come with `line`, the key's two columns and a column per target, and stay in file order."""
+    """Rows stay in file order. They have `row`, `line`, the key, and a column for each target that is no detail."""
 
     name: ClassVar[str]
     targets: ClassVar[dict[str, Target]]
@@ -55,5 +80,5 @@ class Process(Protocol):
     def apply(self, rows: pl.DataFrame, books: Books) -> None:
         """Change the books by rows that post."""
 
-    def record(self, rows: pl.DataFrame, step: Step) -> None:
-        """Write rows that post to the journal."""
+    def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+        """What the journal keeps of rows that post. Here they have `feed_file` and their details too."""

@@ -6,7 +6,6 @@ from datetime import datetime
 import polars as pl
 from pydantic import Field
 
-from feedport.core.index import Index
 from feedport.core.rules import Rule, shown
 from feedport.core.settings import Settings
 
@@ -83,6 +82,8 @@ def schemes_disagree() -> Rule:
     return disagreement("by_name", "by_reference", "The scheme's ID and its reference name different schemes")
 
 
-def _ids(names: pl.Series, ids: dict[str, int]) -> pl.Series:
-    positions = Index(pl.Series(list(ids), dtype=pl.String)).find(names)
-    return pl.Series(list(ids.values()), dtype=pl.Int64).gather(positions)
+def _ids(names: pl.Series, ids: dict[str, int]) -> pl.Expr:
+    """Most files name one scheme throughout."""
+    if not names.count() or (not names.has_nulls() and (names == names[0]).all()):
+        return pl.lit(ids.get(names[0]) if len(names) else None, pl.Int64)
+    return pl.lit(names).replace_strict(ids, default=None, return_dtype=pl.Int64)

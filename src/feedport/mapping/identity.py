@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from feedport.core.index import nulls
+from feedport.core.frames import chosen, nulls
 from feedport.journal.keys import KEYS, digest, keys_of
 from feedport.journal.step import KeySpace
 from feedport.mapping.fields import InputField, plain_number
@@ -40,9 +40,10 @@ class Identity:
             ),
             pl.lit(settings.prefix),
         )
-        lacking = rows.select(pl.col("^parsed .*$")).filter(empty)
+        lacking = chosen(rows, empty)
         made = lacking.select(pl.concat_str(prefix, digest(self._whole_row(lacking, tidy)))).to_series()
-        return made.gather(empty.cum_sum().set(~empty, None) - 1).zip_with(empty, given).alias(given.name)
+        own = pl.int_range(len(given), dtype=pl.UInt32, eager=True)
+        return pl.concat([given, made]).gather((empty.cum_sum() + (len(given) - 1)).zip_with(empty, own))
 
     def keys(self, rows: pl.DataFrame, space: KeySpace, tidy: bool) -> pl.DataFrame:
         if rows.is_empty():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from feedport.core.index import nulls
+from feedport.core.frames import nulls
 from feedport.core.rules import judge
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
@@ -28,6 +28,11 @@ class Mapper:
         self.fields, self.identity = fields, Identity(fields)
         self._process, self._zone = process, zone
         self._rules = row_rules(fields, process)
+        self._defaults = {
+            n: pl.lit(field.parse(pl.Series([field.default]), zone).values).first()
+            for n, field in enumerate(fields)
+            if field.default is not None
+        }
 
     def map(self, lines: pl.Series, cells: Sequence[pl.Series | None], broken: pl.Series, tidy: bool) -> Mapped:
         """`cells` has a column for each field, or None where the file has none."""
@@ -36,27 +41,26 @@ class Mapper:
         for n, (field, column) in enumerate(zip(self.fields, cells, strict=True)):
             text = nothing if column is None else column if tidy else _tidied(column, field)
             parsed = field.parse(text, self._zone)
-            columns |= {
-                f"text {n}": text,
-                f"parsed {n}": parsed.values,
-                f"value {n}": self._value(field, parsed.values),
-            }
-            columns[f"why {n}"] = nothing if parsed.why is None else parsed.why
-        kept = ["line", *(f"{stage} {n}" for n in range(len(self.fields)) for stage in ("parsed", "value"))]
-        judged = judge(pl.DataFrame(columns), self._rules, keep=kept)
-        return Mapped(self._with_references(judged.rows, tidy), judged.rejected, tidy)
+            why = nothing if parsed.why is None else parsed.why
+            columns |= {f"text {n}": text, f"parsed {n}": parsed.values, f"why {n}": why}
+        kept = ["line", *(f"parsed {n}" for n in range(len(self.fields)))]
+        judged = judge(self._with_values(pl.DataFrame(columns)), self._rules, keep=kept)
+        # A made-up reference counts as sent, so that a later row may name it.
+        made = [self.identity.generated(judged.rows, n, tidy) for n, field in enumerate(self.fields) if field.generate]
+        return Mapped(self._with_values(judged.rows.with_columns(made)), judged.rejected, tidy)
 
     def keys(self, mapped: Mapped, space: KeySpace) -> pl.DataFrame:
         return self.identity.keys(mapped.rows, space, mapped.tidy)
 
-    def for_process(self, mapped: Mapped) -> pl.DataFrame:
-        """The valid rows, with a column for each target of the process."""
+    def for_process(self, mapped: Mapped) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The valid rows with a column for each target of the process, and apart from them their details."""
         assert self._process is not None
-        filled = {field.target: pl.col(f"value {n}") for n, field in enumerate(self.fields)}
-        targets = self._process.targets.items()
-        return mapped.rows.select(
-            "line", *(filled.get(name, pl.lit(None)).cast(t.dtype).alias(name) for name, t in targets)
-        )
+        filled = {field.target: mapped.rows[f"value {n}"] for n, field in enumerate(self.fields)}
+        rows, details = {"line": mapped.rows["line"]}, dict[str, pl.Series]()
+        for name, target in self._process.targets.items():
+            column = filled[name].cast(target.dtype) if name in filled else nulls(mapped.rows.height, target.dtype)
+            (details if target.is_detail else rows)[name] = column
+        return pl.DataFrame(rows), pl.DataFrame(details)
 
     def for_people(self, mapped: Mapped) -> pl.DataFrame:
         """The valid rows under their fields' names, in types that JSON holds exactly."""
@@ -68,21 +72,16 @@ class Mapper:
 
         return mapped.rows.select(plain(f, pl.col(f"value {n}")).alias(f.name) for n, f in enumerate(self.fields))
 
-    def _value(self, field: InputField, parsed: pl.Series) -> pl.Series:
-        if field.default is not None and parsed.has_nulls():
-            parsed = parsed.fill_null(pl.lit(field.parse(pl.Series([field.default]), self._zone).values).first())
-        if field.multiplier is not None:
-            parsed = (parsed.cast(pl.Int128) if field.type == "integer" else parsed) * field.multiplier
-        return parsed
+    def _with_values(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(self._value(n, rows[f"parsed {n}"]) for n in range(len(self.fields)))
 
-    def _with_references(self, rows: pl.DataFrame, tidy: bool) -> pl.DataFrame:
-        """A made-up reference counts as sent, so that a later row may name it."""
-        made = {n: self.identity.generated(rows, n, tidy) for n, field in enumerate(self.fields) if field.generate}
-        if not made:
-            return rows
-        return rows.with_columns(
-            column.alias(f"{stage} {n}") for n, column in made.items() for stage in ("parsed", "value")
-        )
+    def _value(self, n: int, parsed: pl.Series) -> pl.Expr:
+        field, value = self.fields[n], pl.col(parsed.name)
+        if n in self._defaults:
+            value = value.fill_null(self._defaults[n]) if parsed.count() else self._defaults[n]
+        if field.multiplier is not None:
+            value = (value.cast(pl.Int128) if field.type == "integer" else value) * field.multiplier
+        return value.alias(f"value {n}")
 
 
 def _tidied(text: pl.Series, field: InputField) -> pl.Series:

@@ -20,6 +20,8 @@ class Quoting:
         return (self.dialect.quoted if has_marks else self.dialect.enclosed)(pl.lit(cells))
 
     def if_needed(self, cells: pl.Series) -> pl.Expr:
+        if not cells.count():
+            return pl.lit(cells)
         needed = cells.str.contains_any([*self.dialect.separator, self.dialect.quote or "\n", "\r", "\n"])
         if not needed.any():
             return pl.lit(cells)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from feedport.core.index import nulls, spread
+from feedport.core.frames import nulls, spread
 from feedport.core.rules import Code
 from feedport.db.files import Draft
 from feedport.formats.delimited.dialect import Dialect

@@ -5,7 +5,7 @@ from typing import cast
 
 import polars as pl
 
-from feedport.core.index import nulls, spread
+from feedport.core.frames import completed, filled, nulls, spread
 from feedport.formats.delimited.dialect import Grammar
 from feedport.formats.delimited.records import GUARD, Records
 from feedport.formats.rows import Block
@@ -55,7 +55,7 @@ class Cutter:
         )
         if cells.height != len(texts):
             raise RuntimeError(f"Polars read {cells.height} rows from {len(texts)} regular records.")
-        return cells.rechunk()
+        return completed(pl.DataFrame(filled(cells)).rechunk(), cells.schema)
 
     def _irregular(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
         grammar, width = self._grammar, len(self._names)

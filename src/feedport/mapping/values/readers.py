@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from feedport.core import frames
 from feedport.mapping.values.parsed import Parsed
 
 Reader = Callable[[pl.Series], Parsed]
@@ -97,7 +98,7 @@ def keep(values: pl.Series, chosen: pl.Series) -> pl.Series:
 
 
 def nulls(like: pl.Series, dtype: pl.DataType | None = None) -> pl.Series:
-    return pl.Series(like.name, dtype=dtype or pl.Boolean).clear(len(like))
+    return frames.nulls(len(like), dtype or pl.Boolean).alias(like.name)
 
 
 def refused(bad: pl.Series, why: str) -> Parsed:

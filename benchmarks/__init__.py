@@ -1,0 +1,1 @@
+"""Feedport beside the scripts that it replaces. docs/performance.md gives the method."""

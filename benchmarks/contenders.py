@@ -1,0 +1,104 @@
+"""Each contender starts every round with the members stored and no entries."""
+
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.timing import Timing, timed
+
+FEEDPORT = Path(sys.executable).with_name("feedport")
+EXAMPLE = Path(__file__).parents[1] / "examples/backend-points"
+BASELINES = Path(__file__).with_name("baselines.py")
+
+
+class Feedport:
+    """With the example's settings, the original kept and every commit synced."""
+
+    def __init__(self, folder: Path, members: Path) -> None:
+        self._enrolled, self._home, self.response = folder / "enrolled", folder / "home", folder / "response.csv"
+        timed(FEEDPORT, "apply", EXAMPLE, FEEDPORT_HOME=self._enrolled)
+        self.enrolment = timed(FEEDPORT, "run", "members", members, FEEDPORT_HOME=self._enrolled)
+
+    def command(self, *arguments: object) -> Timing:
+        return timed(FEEDPORT, *arguments, FEEDPORT_HOME=self._home)
+
+    def post(self, file: Path, *options: str) -> Timing:
+        self._reset()
+        return self.command("run", "backend-points", file, "--response", self.response, *options)
+
+    def resend(self, file: Path) -> Timing:
+        """Send the file that was posted last again, under another name."""
+        self.response.unlink()
+        again = file.with_name("again.csv")
+        again.unlink(missing_ok=True)
+        again.hardlink_to(file)
+        return self.command("run", "backend-points", again, "--response", self.response)
+
+    def pick_up(self, file: Path) -> Timing:
+        """With no stable time, which is only a wait."""
+        self._reset()
+        settings = self._home / "no-wait.yaml"
+        settings.write_text((EXAMPLE / "backend-points.yaml").read_text().replace("seconds: 3", "seconds: 0"))
+        self.command("apply", settings)
+        (inbound := self._home / "exchange/backend-points/inbound").mkdir(parents=True)
+        (inbound / file.name).hardlink_to(file)
+        return self.command("run", "backend-points")
+
+    def _reset(self) -> None:
+        self.response.unlink(missing_ok=True)
+        shutil.rmtree(self._home, ignore_errors=True)
+        shutil.copytree(self._enrolled, self._home)
+
+
+def baseline(peer: str, folder: Path, members: Path, file: Path, response: Path) -> Timing:
+    response.unlink(missing_ok=True)
+    with _postgres() if peer == "postgres" else _database_file(folder) as store:
+        timed(sys.executable, BASELINES, peer, store, "setup", members)
+        return timed(sys.executable, BASELINES, peer, store, "post", file, response)
+
+
+def answers(response: Path) -> dict[str, int]:
+    """How many rows got each answer. The baselines have one code for every repeat."""
+    codes = pl.col("errorCode").fill_null("Y").replace(["DR", "RC"], "DUP")
+    counts = pl.scan_csv(response, infer_schema=False).group_by(codes).len().collect()
+    return dict(sorted(counts.iter_rows()))
+
+
+@contextmanager
+def _database_file(folder: Path) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        yield f"{temporary}/store"
+
+
+@contextmanager
+def _postgres() -> Iterator[str]:
+    """A server of our own on loopback. It does not run as root."""
+    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
+    user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as data, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        if user:
+            os.chown(data, user.pw_uid, user.pw_gid)
+
+        def run(program: str, *arguments: str) -> None:
+            command = [programs / program, "--pgdata", data, *arguments]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, user=user and user.pw_uid, cwd=data)
+
+        run("initdb", "--username=bench", "--auth=trust", "--locale=C", "--encoding=UTF8")
+        options = f"-h 127.0.0.1 -p {port} -k {data} -c shared_buffers=1GB -c max_wal_size=8GB"
+        run("pg_ctl", "start", "--wait", "--log", f"{data}/log", "-o", options)
+        try:
+            yield f"postgresql://bench@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
