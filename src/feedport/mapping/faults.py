@@ -30,9 +30,10 @@ def faults(fields: Sequence[InputField], process: type[Process] | None) -> Itera
 
 
 def _of_values(field: InputField, fields: Sequence[InputField]) -> Iterator[Fault]:
-    if field.date_format is not None and (fault := pattern_fault(field.date_format)):
+    if fault := _of_date_format(field.date_format):
         cause, _, remedy = fault.partition(". ")
         yield f"the date_format {cause.rstrip('.')}", remedy or "Correct it."
+        return
     if field.default is not None and (why := field.parse(pl.Series([field.default]), "UTC").why) is not None:
         cause, _, remedy = why[0].partition(". ")
         yield f"the default {field.default!r} {cause}", remedy
@@ -48,6 +49,13 @@ def _of_values(field: InputField, fields: Sequence[InputField]) -> Iterator[Faul
     for name in field.generate.prefix_with if field.generate else ():
         if name not in [other.name for other in fields]:
             yield f"`prefix_with` names {name}, which is no field", "Name a field of this template."
+
+
+def _of_date_format(pattern: str | None) -> str | None:
+    try:
+        return None if pattern is None else pattern_fault(pattern)
+    except ValueError as error:
+        return f"cannot be read: {error}"
 
 
 def _of_target(field: InputField, process: type[Process] | None) -> Iterator[Fault]:

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 import polars as pl
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from feedport.core.settings import Settings
 from feedport.mapping import values
@@ -48,11 +48,19 @@ class InputField(Settings):
     sensitive: bool = Field(False, description="Show only the end of the value in reasons.")
     comments: str | None = Field(None, description="Notes for people.")
 
+    @field_validator("default")
+    @classmethod
+    def _is_a_value(cls, default: str | None) -> str | None:
+        # An empty default would pass for a value in a required field.
+        return default if default and default.strip() else None
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         for setting, types in SETTINGS_OF_TYPES.items():
             if getattr(self, setting) is not None and self.type not in types:
                 raise ValueError(f"`{setting}` needs the type {' or '.join(types)}. Set `type`, or remove it")
+        if self.multiplier == 0:
+            raise ValueError("a `multiplier` of 0 makes every value 0. Give another, or remove it")
         if not self.from_file and self.default is None and not self.generate:
             raise ValueError("a field that is not from the file has no value. Give it a `default`")
         if not self.from_file and self.unique_key and not self.generate:

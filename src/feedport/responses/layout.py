@@ -44,7 +44,7 @@ class ResponseLayout(Settings):
     )
     rows: Literal["all", "failures"] = Field("all", description="Which rows get a line.")
     header: bool | None = Field(None, description="Whether there is a header. By default, as in the input.")
-    separator: Separator | None = Field(None, description="By default, the input's.")
+    separator: Separator | None = Field(None, description="By default, that of the template's format.")
     quoting: Literal["always", "needed"] | None = Field(
         None, description="When text is quoted. By default `always`, unless the input has no quoting."
     )

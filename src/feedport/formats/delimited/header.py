@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -13,6 +13,9 @@ from feedport.formats.rows import Column
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
 MOST_COLUMNS = 1000
+# The characters at the top of a file in which its header must end.
+LONGEST_HEAD = 1 << 20
+NUMBER_OR_DATE = r"[-+]?\d[\d\s.,:/TZ+-]*"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Row:
     line: int
     end: int
 
+    def has_width(self, width: int) -> bool:
+        return len(self.cells) <= width <= len(self.cells) + self.spare
+
 
 @dataclass(frozen=True)
 class Header:
@@ -36,19 +42,36 @@ class Header:
 
 def find_header(text: str, dialect: Dialect, mode: str, columns: Sequence[Column], name: str) -> Header | None:
     """Give None for a text with no rows at all."""
-    marks = (dialect.quote, dialect.escape)
+    marks, head = (dialect.quote, dialect.escape), text[:LONGEST_HEAD]
     separators = [mark for mark in dict.fromkeys(dialect.separator + USUAL_SEPARATORS) if mark not in marks]
-    best: tuple[int, list[Row]] | None = None
-    for separator in separators:
-        rows: list[Row] = []
-        for row in islice(_rows(text, replace(dialect, separator=separator)), MOST_TITLE_ROWS + 1):
+    readings = (islice(_rows(head, replace(dialect, separator=mark)), MOST_TITLE_ROWS + 1) for mark in separators)
+    rows = _to_widest_fit(readings, len(columns)) if mode == "unchecked" else _to_best_names(readings, columns)
+    if len(text) > len(head) and (not rows or rows[-1].end == len(head)):
+        problem = f"no header ends in the first {LONGEST_HEAD >> 20} MB"
+        raise BadFile(problem, at=name, remedy="Check the file's line ends, and start it with its header.")
+    return _header(rows, mode, columns, name) if rows else None
+
+
+def _to_best_names(readings: Iterable[Iterable[Row]], columns: Sequence[Column]) -> list[Row]:
+    """The rows down to the first that is plainly a header, or else to the one that names most columns."""
+    best: list[Row] = []
+    most = -1
+    for reading in readings:
+        rows = []
+        for row in reading:
             rows.append(row)
-            fit = _fit(row, mode, columns)
-            if best is None or fit > best[0]:
-                best = fit, [*rows]
-            if fit == len(columns):
-                return _header(rows, mode, columns, name)
-    return best and _header(best[1], mode, columns, name)
+            named = sum(map(bool, places := _places(row, columns)))
+            if named == len(columns) or (named > 1 and not _has_unknown(row, places)):
+                return rows
+            if named > most:
+                best, most = [*rows], named
+    return best
+
+
+def _to_widest_fit(readings: Iterable[Iterable[Row]], width: int) -> list[Row]:
+    """The rows down to the first with a name for each column, by the separator that most rows bear out."""
+    rows = max(map(list, readings), key=lambda rows: sum(1 for row in rows if row.has_width(width)))
+    return rows[: next((n for n, row in enumerate(rows) if len(row.cells) == width), 0) + 1]
 
 
 def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
@@ -83,23 +106,20 @@ def _plain(name: str) -> str:
 
 
 def _places(row: Row, columns: Sequence[Column]) -> list[list[int]]:
-    """Where the row names each column. The very spelling wins over a loose one."""
+    """Where the row names each column. A cell that is the very name of one column is not a loose name of another."""
+    names = {name for column in columns for name in column.names}
     exact: dict[str, list[int]] = {}
     loose: dict[str, list[int]] = {}
     for position, cell in enumerate(row.cells[: MOST_COLUMNS + 1]):
-        exact.setdefault(cell, []).append(position)
-        loose.setdefault(_plain(cell), []).append(position)
+        (exact.setdefault(cell, []) if cell in names else loose.setdefault(_plain(cell), [])).append(position)
     return [
-        [place for name in column.names for place in exact.get(name, [])]
-        or [place for name in set(map(_plain, column.names)) for place in loose.get(name, [])]
+        sorted({place for name in column.names for place in (*exact.get(name, ()), *loose.get(_plain(name), ()))})
         for column in columns
     ]
 
 
-def _fit(row: Row, mode: str, columns: Sequence[Column]) -> int:
-    if mode == "unchecked":
-        return len(columns) if len(row.cells) == len(columns) else 0
-    return sum(map(bool, _places(row, columns)))
+def _has_unknown(row: Row, places: list[list[int]]) -> bool:
+    return len({place for found in places for place in found}) < len(row.cells)
 
 
 def _header(rows: list[Row], mode: str, columns: Sequence[Column], name: str) -> Header:
@@ -116,9 +136,15 @@ def _header(rows: list[Row], mode: str, columns: Sequence[Column], name: str) ->
 
 
 def _is_data(row: Row, width: int) -> bool:
-    filled = [cell for cell in row.cells if cell.strip()]
+    """A row that is taken for a title gets no answer, so one that may be either refuses the file."""
+    filled = [cell.strip() for cell in row.cells if cell.strip()]
+    if len(filled) == 1:
+        return filled[0].isdigit()
+    if len(row.cells) + row.spare < width:
+        return False
     starts_with_id = bool(re.fullmatch(r"\S*\d\S*", filled[0]))
-    return len(row.cells) + row.spare >= width and len(filled) >= (min(2, width) if starts_with_id else 3)
+    is_all_codes = len(filled) == width and all(re.fullmatch(r"\S*[^\s:]", cell) for cell in filled)
+    return starts_with_id or is_all_codes or len(filled) > 2
 
 
 def _by_name(row: Row, columns: Sequence[Column], at: str) -> list[int | None]:
@@ -127,7 +153,7 @@ def _by_name(row: Row, columns: Sequence[Column], at: str) -> list[int | None]:
         if len(found) > 1:
             raise BadFile(f"the header names {column.names[0]} twice", at=at, remedy="Rename or remove one of them.")
     # A column that the template does not know may be a missing one, misspelt.
-    has_unknown = sum(map(len, places)) < len(row.cells)
+    has_unknown = _has_unknown(row, places)
     missing = [c.names[0] for c, found in zip(columns, places, strict=True) if not found and (c.needed or has_unknown)]
     if missing:
         remedy = "Correct the header, or the template's `column` names."
@@ -149,10 +175,12 @@ def _by_position(row: Row, mode: str, columns: Sequence[Column], at: str) -> lis
         if position not in found and (found or mode == "by_position"):
             problem = f"column {position + 1} of the header is {cell[:60]!r}, not {column.names[0]}"
             raise BadFile(problem, at=at, remedy=expected)
-        if not found and not column.is_text and re.fullmatch(r"[-+]?\d[\d\s.,:/TZ+-]*", cell):
+        if not found and re.fullmatch(NUMBER_OR_DATE, cell):
             raise BadFile(f"the first row is data, not a header: {_shown(row)}", at=at, remedy=expected)
     return list(range(len(columns)))
 
 
 def _shown(row: Row) -> str:
-    return repr(row.dialect.separator.join(row.cells)[:200])
+    # A long separator is read as a control character, which would mean nothing to the reader of a message.
+    separator = row.dialect.separator if row.dialect.separator >= "\t" else ","
+    return repr(separator.join(row.cells)[:200])

@@ -1,12 +1,27 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from feedport.core.settings import Settings
 from feedport.formats.text import Encoding
 
-Separator = Annotated[str, Field(pattern=r"^[^\r\n\x00]{1,8}$")]
-Mark = Annotated[str, Field(pattern=r"^[^\s\x00]$")]
+
+def _separator(text: str) -> str:
+    if text.lower() in ("\\t", "tab"):
+        raise ValueError('this is not a tab. Write a tab as "\\t", in double quotes')
+    if not 1 <= len(text) <= 8 or set(text) & set("\r\n\0"):
+        raise ValueError('a separator is one to eight characters, with no line end. Put it in quotes, as in "|"')
+    return text
+
+
+def _mark(text: str) -> str:
+    if len(text) != 1 or text.isspace() or text == "\0":
+        raise ValueError("this is not one visible character. Give one, or `null` for none")
+    return text
+
+
+Separator = Annotated[str, AfterValidator(_separator)]
+Mark = Annotated[str, AfterValidator(_mark)]
 
 
 class DelimitedSettings(Settings):
