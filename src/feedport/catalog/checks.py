@@ -45,8 +45,8 @@ def _of_template(template: Template) -> Iterator[Fault]:
     for column in template.response.columns:
         if column.field is not None and column.field not in [field.name for field in template.fields]:
             yield f"the response names {column.field}, which is no field", "Name a field of this template."
-    if (template.format.quote or '"') in (template.response.separator or ""):
-        yield "the response's separator holds the quote", "Choose another."
+    if {template.format.quote or '"', template.format.escape} & set(template.response.separator or ""):
+        yield "the response's separator holds the quote or the escape", "Choose another."
 
 
 def _of_integration(integration: Integration, catalog: Catalog) -> Iterator[Fault]:

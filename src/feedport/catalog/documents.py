@@ -5,6 +5,7 @@ import zoneinfo
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
+import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
 from feedport.core.rules import Code
@@ -27,9 +28,13 @@ def _name(name: str) -> str:
 
 
 def _zone(name: str) -> str:
+    if name == "UTC":
+        return name
     try:
         zoneinfo.ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+        # A system's zones include names, such as `localtime`, that Polars' own do not.
+        pl.Series(dtype=pl.Datetime).dt.replace_time_zone(name)
+    except (KeyError, ValueError, OSError, pl.exceptions.PolarsError):
         raise ValueError("this is not a time zone. Use a name such as Europe/London") from None
     return name
 
@@ -37,7 +42,7 @@ def _zone(name: str) -> str:
 def _regex(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise ValueError(rf"this is not a regular expression ({error}). Write *.csv as .*\.csv") from None
     return pattern
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from feedport.catalog.documents import Integration
+from feedport.catalog.documents import Integration, Template
 from feedport.catalog.plan import Plan
 from feedport.catalog.store import Catalog
 from feedport.db.schema import feed_files, runs
@@ -33,9 +33,23 @@ def _change(old: Plan, new: Plan) -> str | None:
     for was, field in zip(before, after, strict=True):
         if _reads_otherwise(was, field):
             return f"how the field {field.name} is read"
+        if _has_moved(was, field, old.template.settings, new.template.settings):
+            return f"the column of the field {field.name}"
         if field.type == "date" and old.partner.settings.time_zone != new.partner.settings.time_zone:
             return f"the time zone of the field {field.name}"
     return None
+
+
+def _has_moved(was: InputField, field: InputField, old: Template, new: Template) -> bool:
+    """Whether a file that has posted would give the field another of its columns, and not be refused."""
+    if new.format.header == "by_name":
+        names = {field.column or field.name, *field.aliases}
+        return old.format.header == "by_name" and (was.column or was.name) not in names
+    return new.format.header != "by_position" and _position(was, old) != _position(field, new)
+
+
+def _position(field: InputField, template: Template) -> int | None:
+    return [other.name for other in template.fields if other.from_file].index(field.name) if field.from_file else None
 
 
 def _reads_otherwise(old: InputField, new: InputField) -> bool:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,16 @@ from feedport.core.errors import BadSetup, WrongCall
 SUFFIXES = (".yaml", ".yml", ".json")
 NULLS = ("", "~", "null", "Null", "NULL")
 DEEPEST = 30
+QUOTE_IT = "Put a text that has special characters in quotes."
+# The cause and the remedy, where Pydantic's own words would name its classes or say nothing of what to do.
+WORDS = {
+    "missing": ("this setting is missing", "Add it."),
+    "model_type": ("this is not a group of settings", "Write it as `setting: value` pairs."),
+    "model_attributes_type": ("this is not a group of settings", "Write it as `setting: value` pairs."),
+    "string_type": ("this is not a text", f"Give one. {QUOTE_IT}"),
+    "string_pattern_mismatch": ("this does not have the form that the setting takes", "Correct it."),
+    "union_tag_not_found": ("`type` is missing", "Add it."),
+}
 
 # The keys and positions that lead to a value.
 Route = tuple[str | int, ...]
@@ -25,7 +37,9 @@ Route = tuple[str | int, ...]
 
 def read_documents(paths: Sequence[Path]) -> list[Placed]:
     files = dict.fromkeys(file for path in paths for file in _files(path))
-    return [placed for file in files for placed in _Source(file).documents()]
+    if documents := [placed for file in files for placed in _Source(file).documents()]:
+        return documents
+    raise WrongCall("there is no document to apply", at=", ".join(map(str, paths)), remedy="Name another file.")
 
 
 def _files(path: Path) -> list[Path]:
@@ -56,20 +70,30 @@ class _Source:
         text = _read(self._path, at=str(self._path))
         try:
             if self._path.suffix.lower() == ".json":
-                return [json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=self._unique)]
+                return [self._json(text)]
             return [self._value(node, (n,)) for n, node in enumerate(yaml.compose_all(text, yaml.BaseLoader))]
         except json.JSONDecodeError as error:
             raise BadSetup(error.msg, at=f"{self._path}, line {error.lineno}", remedy="Correct the JSON.") from None
         except (yaml.YAMLError, RecursionError) as error:
-            # PyYAML's own message quotes the line, which may hold a password.
+            # PyYAML's own message quotes the line, and its cause may quote a word. Either may be a password.
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "this is not YAML")
             at = f"{self._path}, line {mark.line + 1}" if mark else str(self._path)
-            raise BadSetup(problem, at=at, remedy="Correct the YAML.") from None
+            problem = re.sub(r"(alias|handle) ['\"].*", r"\1", problem)
+            raise BadSetup(problem, at=at, remedy=f"Correct the YAML. {QUOTE_IT}") from None
+
+    def _json(self, text: str) -> Any:
+        json.loads(text, parse_int=str)
+        # Nearly all JSON is YAML too, whose reader knows the lines.
+        with suppress(yaml.YAMLError):
+            self._value(yaml.compose(text.replace("\t", " "), yaml.BaseLoader), (0,))
+        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=self._unique)
 
     def _value(self, node: yaml.Node, route: Route) -> Any:
         self._lines.setdefault(route, node.start_mark.line + 1)
         if len(route) > DEEPEST or len(self._lines) > 1_000_000:
             raise BadSetup("the document is too deep or too large", at=str(self._path), remedy="Check its aliases.")
+        if not node.tag.startswith("tag:yaml.org"):
+            raise BadSetup("YAML takes a word that starts with ! for a tag", at=self._place(route), remedy=QUOTE_IT)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*route, n)) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -91,9 +115,13 @@ class _Source:
             case {"env": str(name)} if len(value) == 1:
                 if name not in os.environ:
                     raise BadSetup(f"the variable {name} is not set", at=self._place(route), remedy="Set it.")
-                return os.environ[name]
+                return self._resolved(os.environ[name], route)
             case {"file": str(name)} if len(value) == 1:
-                return _read(self._path.parent / Path(name).expanduser(), at=self._place(route)).rstrip("\r\n")
+                return _read(self._path.parent / _expanded(name), at=self._place(route)).rstrip("\r\n")
+            case bool():
+                return str(value).lower()
+            case str() if re.search("[\ud800-\udfff]", value):
+                raise BadSetup("the value is not Unicode text", at=self._place(route), remedy="Give it as UTF-8.")
             case dict():
                 return {key: self._resolved(item, (*route, key)) for key, item in value.items()}
             case list():
@@ -110,9 +138,9 @@ class _Source:
         except ValidationError as error:
             details = min(error.errors(include_input=False), key=lambda found: found["type"] != "extra_forbidden")
             problem, remedy = _explained(details, model.model_json_schema())
-            setting = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in details["loc"])
-            at = f"{self._place((*route, *details['loc']))}, {values['kind']} {values.get('name', '')}"
-            raise BadSetup(problem, at=f"{at}, {setting[1:]}" if setting else at, remedy=remedy) from None
+            setting = _setting(details, values)
+            at = f"{self._place((*route, *details['loc']))}, {values['kind']} {values.get('name') or ''}".rstrip()
+            raise BadSetup(problem, at=f"{at}, {setting}" if setting else at, remedy=remedy) from None
 
     def _place(self, route: Route) -> str:
         """The line of a value, or of the nearest one around it. A route may hold names that the file does not."""
@@ -122,15 +150,35 @@ class _Source:
         return f"{self._path}, line {self._lines[known]}" if known else str(self._path)
 
 
+def _setting(details: ErrorDetails, values: Any) -> str:
+    """The way to a setting as it is written, without the steps that Pydantic adds for a choice of types."""
+    way = ""
+    for n, part in enumerate(details["loc"], 1):
+        if isinstance(part, int) and isinstance(values, list):
+            way, values = f"{way}[{part + 1}]", values[part]
+        elif isinstance(values, dict) and (
+            part in values or (n == len(details["loc"]) and details["type"] == "missing")
+        ):
+            # In `{password:secret}`, for want of a space, the secret is part of the key.
+            way, values = way + "." + re.sub(r"(?s)[:=\s].*", "...", str(part)), values.get(part)
+    return way.removeprefix(".")
+
+
 def _explained(details: ErrorDetails, schema: dict[str, Any]) -> tuple[str, str]:
-    if details["type"] == "missing":
-        return "this setting is missing", "Add it."
+    if details["type"] in WORDS:
+        return WORDS[details["type"]]
+    if details["type"] == "union_tag_invalid":
+        return "there is no such `type`", f"Use one of: {details['ctx']['expected_tags']}."
     if details["type"] == "extra_forbidden":
         names = {name for model in (schema, *schema.get("$defs", {}).values()) for name in model.get("properties", ())}
         close = get_close_matches(str(details["loc"][-1]), names - {details["loc"][-1]}, n=1)
         return "there is no such setting here", f"Did you mean `{close[0]}`?" if close else "Remove it."
     problem, _, remedy = details["msg"].removeprefix("Value error, ").rstrip(".").partition(". ")
     return problem[:1].lower() + problem[1:], f"{remedy or 'Correct it'}."
+
+
+def _expanded(name: str) -> Path:
+    return Path.home() / name[2:] if name.startswith("~/") else Path(name)
 
 
 def _read(path: Path, at: str) -> str:

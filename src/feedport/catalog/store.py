@@ -35,7 +35,7 @@ class Catalog:
         self.version = counter(connection, VERSION) if version is None else version
 
     def find(self, model: type[D], name: str) -> Item[D] | None:
-        return next(iter(self._load(model, items.c.name == name)), None)
+        return next(iter(self._load(model, items.c.name == name)), None) if name.isprintable() else None
 
     def get(self, model: type[D], name: str) -> Item[D]:
         if item := self.find(model, name):
