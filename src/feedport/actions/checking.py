@@ -8,7 +8,7 @@ import polars as pl
 
 from feedport.catalog.documents import Partner, Template
 from feedport.catalog.store import Catalog
-from feedport.core.errors import BadFile
+from feedport.core.errors import BadFile, disk_faults
 from feedport.db.storage import Storage
 from feedport.engine.reading import Reading
 from feedport.mapping.mapper import Mapper
@@ -30,7 +30,7 @@ def check(storage: Storage, template_name: str, path: Path) -> Iterator[Checked]
         template = catalog.get(Template, template_name).settings
         zone = catalog.get(Partner, template.partner).settings.time_zone
     mapper, name = Mapper(template.fields, template.process_type, zone), printable(path.name)
-    with path.open("rb") as source:
+    with disk_faults(path), path.open("rb") as source:
         reading = Reading(source, name, template, mapper)
         if template.format.header != "none" and reading.reader.header is None:
             raise BadFile("the file is empty", at=name, remedy="Send it again with its header and rows.")

@@ -80,7 +80,8 @@ def _file_names(connection: sa.Connection, ids: pl.Series) -> pl.Series:
 
 def save_response(storage: Storage, run: RunRecord, path: Path) -> None:
     if run.response is None:
-        raise WrongCall(f"it has no response, as it is {run.status}", at=f"run {run.id}", remedy="See its `error`.")
+        remedy = f"See why with `feedport runs show {run.id}`."
+        raise WrongCall(f"it has no response, as its status is {run.status}", at=f"run {run.id}", remedy=remedy)
     _save(storage.files.path(run.response), path)
 
 
@@ -90,6 +91,8 @@ def save_original(storage: Storage, run: RunRecord, path: Path) -> None:
 
 def _save(source: Path, path: Path) -> None:
     """A file appears only when it is complete. A pipe or a device is just written to."""
+    if not path.parent.is_dir():
+        raise WrongCall("there is no such folder", at=str(path.parent), remedy="Create it first.")
     with disk_faults(path):
         if path.exists() and (path.is_symlink() or not path.is_file()):
             with source.open("rb") as data, path.open("wb") as sink:

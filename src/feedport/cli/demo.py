@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from feedport.cli.output import say
-from feedport.core.errors import WrongCall
+from feedport.core.errors import WrongCall, disk_faults
 
 MARKER = "feedport-demo"
 SAMPLES = {"members": "members.csv", "backend-points": "points.csv"}
@@ -21,14 +21,17 @@ def demo(
     if home is None:
         with tempfile.TemporaryDirectory(prefix="feedport-demo-") as temporary:
             return _show(Path(temporary))
-    _empty(home)
+    with disk_faults(home):
+        _empty(home)
     _show(home)
     return say(f"To look around: FEEDPORT_HOME={shlex.quote(str(home))} {shlex.quote(sys.argv[0])} runs list")
 
 
 def _empty(home: Path) -> None:
     if (home / MARKER).exists():
-        shutil.rmtree(home)
+        # The folder itself stays, as it may be a link or the current one.
+        for path in home.iterdir():
+            (shutil.rmtree if path.is_dir() and not path.is_symlink() else Path.unlink)(path)
     elif home.exists() and (not home.is_dir() or any(home.iterdir())):
         raise WrongCall("it holds something other than a demo", at=str(home), remedy="Name a new or empty folder.")
     home.mkdir(mode=0o700, parents=True, exist_ok=True)

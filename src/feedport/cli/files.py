@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from feedport.cli.options import DryRun, Json, Response
-from feedport.cli.output import progress_bar, warn
+from feedport.cli.output import progress_bar, say_json_lines, warn
 from feedport.core.errors import PassingFault, WrongCall
 
 
@@ -58,7 +58,7 @@ def check(
 
     valid = invalid = 0
     for checked in checking.check(open_home(), template, file):
-        sys.stdout.write(checked.rows.write_ndjson())
+        say_json_lines(checked.rows.write_ndjson())
         if checked.rejected.height:
             print(described(checked.rejected, checked.file_name).str.join("\n").item(), file=sys.stderr)
         valid, invalid = valid + checked.rows.height, invalid + checked.rejected.height

@@ -1,9 +1,8 @@
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from feedport.cli.output import say, warn
+from feedport.cli.output import CONTROLS, say, warn
 
 if TYPE_CHECKING:
     from feedport.app import Storage
@@ -16,7 +15,7 @@ def balances(member: Annotated[str | None, typer.Option(help="Only this member's
     """Print every account's balance as CSV."""
     from feedport.app import open_home
 
-    print_balances(open_home(), member)
+    print_balances(open_home(), member and member.encode(errors="replace").decode())
 
 
 def verify() -> None:
@@ -33,8 +32,8 @@ def print_balances(storage: "Storage", member: str | None = None) -> None:
 
     say("member,scheme,balance")
     for page in ledger.balances(storage, member):
-        as_text = page["member"].str.replace(FORMULA, "'$0")
-        sys.stdout.write(page.with_columns(as_text).write_csv(include_header=False))
+        as_text = page["member"].str.replace(FORMULA, "'$0").str.replace_all(CONTROLS, "\ufffd")
+        print(page.with_columns(as_text).write_csv(include_header=False), end="", flush=True)
 
 
 def print_verdicts(storage: "Storage") -> bool:

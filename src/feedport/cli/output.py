@@ -24,6 +24,13 @@ def warn(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
+def say_json_lines(lines: str) -> None:
+    """JSON leaves the control characters from 7F to 9F as they are, but may escape them too."""
+    if not lines.isascii() or "\x7f" in lines:
+        lines = re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", lines)
+    print(lines, end="", flush=True)
+
+
 def say_json(values: Mapping[str, Any]) -> None:
     print(json.dumps(values), flush=True)
 

@@ -64,10 +64,14 @@ def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) 
     ]
     say_table([fact for fact in facts if fact[1]])
     for rejected in history.rejections(storage, run, limit):
-        print(described(rejected, run.file_name).str.join("\n").item())
+        print(described(rejected, run.file_name).str.join("\n").item(), flush=True)
     if run.rejected > limit:
         say(f"{run.rejected - limit:,} more rows were rejected. `--limit 0` shows them all.")
     return None
+
+
+def _elsewhere(run: RunRecord) -> Notice:
+    return Notice(f"Get the response to {run.file_name} with `feedport runs show {run.id} --response PATH`.")
 
 
 @dataclass
@@ -94,7 +98,10 @@ class Reporter:
 
     def _run(self, run: RunRecord) -> None:
         if self.response and run.response:
-            self._save(run, self.response)
+            try:
+                self._save(run, self.response)
+            except FeedportError as error:  # The rows have posted all the same, and the user must hear of it.
+                self.report([error, _elsewhere(run)])
         if self.wants_json:
             say_json(as_json(run))
         else:
@@ -107,6 +114,6 @@ class Reporter:
         if path.is_dir():
             path /= run.file_name
         elif self._saved:
-            return warn(f"{path} holds the first response. Get this one with `feedport runs show {run.id} --response`.")
+            return self.report([Notice(f"{path} holds the first response."), _elsewhere(run)])
         self._saved += 1
         return history.save_response(self.storage, run, path)

@@ -5,6 +5,7 @@ import typer
 
 from feedport.cli.options import DryRun, Json, Response, RunId
 from feedport.cli.output import progress_bar, say, say_json, say_table
+from feedport.core.errors import WrongCall
 
 app = typer.Typer(help="Look at runs, and run their files again.", no_args_is_help=True)
 
@@ -47,6 +48,8 @@ def show(
     from feedport.app import open_home
     from feedport.cli.reports import show_run
 
+    if response and original and response.absolute() == original.absolute():
+        raise WrongCall("the original would replace the response", at=str(response), remedy="Give each its own path.")
     storage = open_home()
     run = history.require_run(storage, run_id)
     for save, path in ((history.save_response, response), (history.save_original, original)):
