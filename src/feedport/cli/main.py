@@ -23,7 +23,7 @@ app.add_typer(runs.app, name="runs")
 
 def main() -> None:
     # Threads hand batches to each other, so memory is reused best from one arena. Polars reads this on import.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:200,muzzy_decay_ms:0")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:250,muzzy_decay_ms:0")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -32,3 +32,8 @@ def main() -> None:
     except FeedportError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, WrongCall) else 1)
+    except OSError as error:
+        warn(f"{error.filename or 'Output'}: {error.strerror or error}. Check the path and its disk, then try again.")
+        # Python would try to write the rest of the output once more as it exits.
+        sys.stdout = io.StringIO()
+        sys.exit(1)

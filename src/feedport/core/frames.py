@@ -1,5 +1,6 @@
 """Moving rows about cheaply. Many columns of a partner's file are empty, and Polars would copy those too."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import polars as pl
@@ -42,3 +43,15 @@ def spread(some: pl.DataFrame, positions: pl.Series, count: int) -> pl.DataFrame
 def size_of(frame: pl.DataFrame) -> int:
     """About how many bytes a frame takes. Polars' estimate leaves out what each text starts with."""
     return sum(int(c.estimated_size()) + (12 * len(c) if c.dtype == pl.String else 0) for c in filled(frame))
+
+
+def in_runs(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """Join frames until they have at least so many rows."""
+    run: list[pl.DataFrame] = []
+    for frame in frames:
+        run.append(frame)
+        if sum(map(len, run)) >= rows:
+            yield pl.concat(run)
+            run = []
+    if run:
+        yield pl.concat(run)

@@ -27,6 +27,8 @@ class Index:
         if self._keys.is_empty() or not values.count():
             return nulls(len(values), pl.UInt32)
         positions = self._table.gather(self._slots(values))
+        if values.has_nulls():
+            positions = positions.zip_with(values.is_not_null(), nulls(len(values), pl.UInt32))
         missed = (self._keys.gather(positions) != values).arg_true()
         if missed.is_empty():
             return positions

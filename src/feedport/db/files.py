@@ -50,21 +50,29 @@ class FileStore:
 
     @contextmanager
     def draft(self) -> Iterator[Draft]:
-        path = self.drafts / uuid.uuid4().hex
+        path, file = self._new_draft()
         try:
-            with path.open("xb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)
+            with file:
                 yield Draft(path, file, self.root)
         finally:
             path.unlink(missing_ok=True)
 
     def sweep(self) -> None:
-        """Remove the drafts of killed processes. A live one locks its draft before it writes the first byte."""
-        for path in self.drafts.iterdir():
+        """Remove the drafts of killed processes. A live one holds a lock on its own."""
+        for path in self.drafts.glob("*.draft"):
             with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
-                if path.stat().st_size:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    path.unlink()
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()
+
+    def _new_draft(self) -> tuple[Path, BinaryIO]:
+        """A sweep may take a draft in the instant before it is locked, and then another is made."""
+        while True:
+            path = self.drafts / f"{uuid.uuid4().hex}.draft"
+            file = path.open("xb")
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if path.exists():
+                return path, file
+            file.close()
 
 
 def _make_folder(folder: Path) -> None:

@@ -27,6 +27,10 @@ def lease() -> dict[str, Any]:
     return {"worker": this_worker(), "lease_until": now() + timedelta(seconds=LEASE_SECONDS)}
 
 
+def is_mine(table: sa.Table) -> sa.ColumnElement[bool]:
+    return table.c.worker == this_worker()
+
+
 def is_held(worker: str | None, lease_until: datetime | None) -> bool:
     if worker is None or lease_until is None or lease_until < now():
         return False
@@ -60,7 +64,7 @@ def holding(database: Database, table: sa.Table, mine: sa.ColumnElement[bool]) -
     def update(values: dict[str, Any]) -> None:
         # A lease that cannot be written runs out, which is safe.
         with suppress(PassingFault), database.write() as connection:
-            connection.execute(table.update().where(mine, table.c.worker == this_worker()).values(values))
+            connection.execute(table.update().where(mine, is_mine(table)).values(values))
 
     def renew() -> None:
         while not stop.wait(LEASE_SECONDS / 4):

@@ -40,4 +40,4 @@ class Reading:
 
 def _column(field: InputField) -> Column:
     needed = (field.required and field.default is None) or (field.unique_key and not field.generate)
-    return Column((field.column or field.name, *field.aliases), needed, is_text=field.type in ("string", "json"))
+    return Column((field.column or field.name, *field.aliases), needed)

@@ -8,7 +8,6 @@ from feedport.catalog.plan import Plan
 from feedport.catalog.store import Catalog
 from feedport.core.errors import BadFile, BadSetup, FeedportError, TakenOver, disk_faults
 from feedport.core.progress import Progress
-from feedport.core.rules import outcomes_of
 from feedport.core.spill import Scratch
 from feedport.core.threads import ahead, behind
 from feedport.db.storage import Storage
@@ -71,10 +70,7 @@ class FileRun:
 
             def answer(answered: tuple[Batch, pl.DataFrame]) -> None:
                 batch, rejected = answered
-                for echo in self._stage.echoes(batch):
-                    count = rejected["line"].search_sorted(echo["line"][-1], side="right")
-                    self._responder.write_rows(response, echo, outcomes_of(echo["line"], rejected.head(count)))
-                    rejected = rejected.slice(count)
+                self._responder.write_rows(response, self._stage.echoes(batch), rejected)
 
             self._responder.write_header(response, input_names)
             with behind(answer) as hand_over, ahead(poster.prepare, to_post, by=1) as prepared:

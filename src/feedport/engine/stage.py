@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from feedport.core.frames import size_of
+from feedport.core.frames import in_runs, size_of
 from feedport.core.rules import OUTCOME
 from feedport.core.spill import Scratch, Spill
 from feedport.journal.keys import KEYS, numbered
@@ -19,6 +19,7 @@ BATCH_BYTES = 160 << 20
 BYTES_PER_ROW = 120
 # A batch's details are loaded a piece at a time, and each piece becomes segments of its own.
 PIECE_BYTES = 32 << 20
+RESOLVED_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ class Stage:
     def valid(self, batch: Batch) -> Iterator[pl.DataFrame]:
         """The valid rows, in parts, each with its key and its `row` in the batch. There is always a part."""
         keys, done = self._final_keys(batch), 0
-        for rows in self._rows.frames(batch.number) if batch.valid else [self._schema.to_frame()]:
+        for rows in (
+            in_runs(self._rows.frames(batch.number), RESOLVED_AT_ONCE) if batch.valid else [self._schema.to_frame()]
+        ):
             yield rows.hstack(keys.slice(done, rows.height)).with_row_index("row", done)
             done += rows.height
 

@@ -11,7 +11,6 @@ class Column:
 
     names: tuple[str, ...]
     needed: bool
-    is_text: bool
 
 
 @dataclass(frozen=True)

@@ -33,23 +33,25 @@ class Undecodable(Exception):
         return BadFile(f"the text is not {self._encoding} ({self._cause})", at=at, remedy=remedy)
 
 
-def pieces(source: BinaryIO, encoding: str) -> Iterator[str]:
+def pieces(source: BinaryIO, encoding: str) -> Iterator[bytes]:
+    """Byte-order marks are dropped wherever they are: files that were joined end to end have one each."""
     decoder = codecs.getincrementaldecoder(encoding)()
-    at_start = True
-    while True:
-        data, state = source.read(PIECE_BYTES), decoder.getstate()
-        try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            decoder.setstate(state)
-            before = decoder.decode(data[: max(0, len(data) - len(error.object) + error.start)])
-            raise Undecodable(before.encode(), f"byte {error.object[error.start]:02X}", encoding) from error
-        except UnicodeError as error:
-            raise Undecodable(b"", str(error), encoding) from error
-        yield text.removeprefix("\ufeff") if at_start else text
-        at_start = at_start and not text
-        if not data:
-            return
+    while data := source.read(PIECE_BYTES):
+        is_final_form = encoding == "utf-8" and data.isascii() and not decoder.getstate()[0]
+        yield data if is_final_form else _decoded(decoder, data, encoding)
+    yield _decoded(decoder, b"", encoding)
+
+
+def _decoded(decoder: codecs.IncrementalDecoder, data: bytes, encoding: str) -> bytes:
+    state = decoder.getstate()
+    try:
+        return decoder.decode(data, final=not data).replace("\ufeff", "").encode()
+    except UnicodeDecodeError as error:
+        decoder.setstate(state)
+        before = decoder.decode(data[: max(0, len(data) - len(error.object) + error.start)])
+        raise Undecodable(before.encode(), f"byte {error.object[error.start]:02X}", encoding) from error
+    except UnicodeError as error:
+        raise Undecodable(b"", str(error), encoding) from error
 
 
 def count_lines(text: bytes) -> int:

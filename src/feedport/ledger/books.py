@@ -80,8 +80,9 @@ class Books:
 
     def _add(self, account_ids: pl.Series, points: pl.Series) -> None:
         # Every account exists. SQLite does this in two thirds of the time of an UPDATE ... FROM.
-        given = paired(account_ids, points)
-        rows = sa.select(sa.cast(given.c.key, Whole), given.c.value).where(sa.true())
+        first = account_ids[0]
+        given = paired(account_ids - first, points)
+        rows = sa.select(sa.cast(given.c.key, Whole) + first, given.c.value).where(sa.true())
         insert = upsert(accounts).from_select(["id", "balance"], rows)
         added = {"balance": accounts.c.balance + insert.excluded.balance}
         self.connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=added))

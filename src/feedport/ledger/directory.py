@@ -23,7 +23,7 @@ MOST_ROWS_LOADED = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """A query whose first column is its key, and whose last column is the answer."""
+    """A query whose first column is its key, and whose second is the answer. With none, any number means yes."""
 
     query: sa.Select[Any]
 
@@ -41,10 +41,11 @@ BALANCES = Listing(sa.select(accounts.c.id, accounts.c.balance))
 
 class Answers:
     def __init__(self, rows: pl.DataFrame) -> None:
-        self._index, self._answers = Index(rows.to_series(0)), rows.to_series(-1)
+        self._index, self._answers = Index(rows.to_series(0)), rows.to_series(-1) if rows.width > 1 else None
 
     def to(self, keys: pl.Series) -> pl.Series:
-        return self._answers.gather(self._index.find(keys))
+        positions = self._index.find(keys)
+        return positions if self._answers is None else self._answers.gather(positions)
 
 
 class Directory:

@@ -1,6 +1,6 @@
 """Writing cells so that a reader of the same dialect gets them back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -22,13 +22,16 @@ class Quoting:
     def if_needed(self, cells: pl.Series) -> pl.Expr:
         if not cells.count():
             return pl.lit(cells)
-        needed = cells.str.contains_any([*self.dialect.separator, self.dialect.quote or "\n", "\r", "\n"])
+        dialect = self.dialect
+        if dialect.escape and not dialect.quote:
+            return dialect.escaped(pl.lit(cells))
+        marks = [*dialect.separator, dialect.quote] if dialect.quote else [dialect.separator]
+        needed = cells.str.contains_any([*marks, "\r", "\n"])
         if not needed.any():
             return pl.lit(cells)
-        return pl.when(needed).then(self.dialect.quoted(pl.lit(cells))).otherwise(cells)
-
-    def word(self, text: str) -> str:
-        return str(pl.select(self.if_needed(pl.Series([text]))).item())
+        # A dialect with no quote and no escape cannot hold a separator at all, so it borrows the usual quote.
+        quoted = replace(dialect, quote=dialect.quote or '"').quoted(pl.lit(cells))
+        return pl.when(needed).then(quoted).otherwise(cells)
 
     def joined(self, cells: list[pl.Expr]) -> pl.Expr:
         return pl.concat_str([cell.fill_null("") for cell in cells], separator=self.dialect.separator)

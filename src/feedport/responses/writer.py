@@ -1,8 +1,9 @@
 """Writing a response. What it echoes is made when the file is read, and the rest when the outcomes are known."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import polars as pl
 
@@ -15,6 +16,8 @@ from feedport.formats.rows import Block
 from feedport.mapping.fields import InputField
 from feedport.responses.layout import MappedCode, ResponseColumn, ResponseLayout
 from feedport.responses.quoting import Quoting
+
+ECHOED = ("input", "cell", "value", "line")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Responder:
     ) -> None:
         self._layout, self._fields, self._codes = layout, list(fields), codes
         self._has_header = source.header != "none" if layout.header is None else layout.header
-        dialect = Dialect(layout.separator or source.separator, source.quote or '"', source.quote and source.escape)
+        quote = source.quote or ('"' if layout.quoting == "always" else None)
+        dialect = Dialect(layout.separator or source.separator, quote, source.escape if quote == source.quote else None)
         self._quoting = Quoting(dialect, always=layout.quoting == "always" if layout.quoting else bool(source.quote))
         self._encoding = source.encoding
         self._encoder = codecs.getincrementalencoder(source.encoding)(errors="replace")
@@ -47,7 +51,7 @@ class Responder:
         made = (
             (self._input(read) if column.source == "input" else self._field(column, read)).alias(str(n))
             for n, column in enumerate(self._layout.columns)
-            if column.source in ("input", "cell", "value")
+            if column.source in ECHOED
         )
         return read.block.lines.to_frame("line").with_columns(made)
 
@@ -58,16 +62,32 @@ class Responder:
         if self._has_header:
             self._write(draft, pl.select(self._quoting.if_needed(pl.Series(names))).transpose())
 
-    def write_rows(self, draft: Draft, echo: pl.DataFrame, outcomes: pl.DataFrame) -> None:
+    def write_rows(self, draft: Draft, echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
+        """`rejected` holds, in order, the outcomes of the echoed rows that did not post."""
+        for echo in echoes:
+            lines = echo["line"]
+            count = rejected["line"].search_sorted(lines[-1], side="right")
+            some, rejected = rejected.head(count), rejected.slice(count)
+            # Every success gets the same answer, so it is made once, ahead of the others.
+            answers = self._answers(pl.concat([some.clear(1), some]))
+            which = pl.zeros(len(lines), pl.UInt32, eager=True)
+            which.scatter(lines.search_sorted(some["line"]), pl.int_range(1, count + 1, dtype=pl.UInt32, eager=True))
+            whole = echo.hstack(answers[which])
+            whole = whole.filter(~pl.col("succeeded")) if self._layout.rows == "failures" else whole
+            self._write(
+                draft, pl.DataFrame([whole[n] for n in sorted(set(whole.columns) - {"line", "succeeded"}, key=int)])
+            )
+
+    def _answers(self, outcomes: pl.DataFrame) -> pl.DataFrame:
+        """`succeeded`, and the text of each run of columns that do not echo, under the number of its first."""
         succeeded = outcomes["code"].is_null()
         if as_success := [code for code, mapped in self._codes.items() if mapped.success]:
             succeeded |= outcomes["code"].is_in(as_success)
-        lines = echo.with_columns(
-            self._answer(column, outcomes, succeeded).alias(str(n))
-            for n, column in enumerate(self._layout.columns)
-            if str(n) not in echo.columns
-        ).select(map(str, range(len(self._layout.columns))))
-        self._write(draft, lines if self._layout.rows == "all" else lines.filter(~succeeded))
+        runs = groupby(enumerate(self._layout.columns), lambda numbered: numbered[1].source in ECHOED)
+        return succeeded.to_frame("succeeded").with_columns(
+            self._quoting.joined([self._answer(column, outcomes, succeeded) for _, column in run]).alias(str(run[0][0]))
+            for run in (list(run) for is_echoed, run in runs if not is_echoed)
+        )
 
     def _input(self, read: Read) -> pl.Expr:
         cells, written = read.block.cells, read.block.written
@@ -80,6 +100,8 @@ class Responder:
         return pl.coalesce(written, spread(made, others, cells.height).to_series())
 
     def _field(self, column: ResponseColumn, read: Read) -> pl.Expr:
+        if column.source == "line":
+            return pl.col("line").cast(pl.String)
         n, lines = [field.name for field in self._fields].index(column.field or ""), read.block.lines
         if column.source == "value":
             values = read.valid.select(self._fields[n].as_text(pl.col(f"value {n}")))
@@ -88,21 +110,18 @@ class Responder:
         return self._quoting.text(nulls(len(lines), pl.String) if cells is None else cells)
 
     def _answer(self, column: ResponseColumn, outcomes: pl.DataFrame, succeeded: pl.Series) -> pl.Expr:
-        word = self._quoting.word
         match column.source:
             case "status":
-                words = pl.Series([word(self._layout.failure), word(self._layout.success)])
-                return pl.lit(words.gather(succeeded.cast(pl.UInt32)))
+                words = pl.Series([self._layout.failure, self._layout.success])
+                return self._quoting.if_needed(words.gather(succeeded.cast(pl.UInt32)))
             case "code":
                 return self._quoting.if_needed(self._mapped(outcomes, "code"))
             case "message":
                 return self._quoting.text(self._mapped(outcomes, "message"))
             case "reason":
                 return self._quoting.text(outcomes["reason"])
-            case "line":
-                return pl.col("line").cast(pl.String)
             case _:
-                return pl.lit(word(column.text or ""))
+                return self._quoting.if_needed(pl.Series([column.text])).first()
 
     def _mapped(self, outcomes: pl.DataFrame, part: str) -> pl.Series:
         theirs = {code: text for code, mapped in self._codes.items() if (text := getattr(mapped, part)) is not None}

@@ -24,10 +24,12 @@ class Dialect:
         special = (self.escape, self.quote or self.separator) if self.escape else ()
         return doubled | {f"{self.escape}{character}": character for character in special}
 
-    def quoted(self, text: pl.Expr) -> pl.Expr:
-        assert self.quote is not None
+    def escaped(self, text: pl.Expr) -> pl.Expr:
         written = {character: way for way, character in self.escapes().items()}
-        return self.enclosed(text.str.replace_many(list(written), list(written.values())))
+        return text.str.replace_many(list(written), list(written.values()))
+
+    def quoted(self, text: pl.Expr) -> pl.Expr:
+        return self.enclosed(self.escaped(text))
 
     def enclosed(self, text: pl.Expr) -> pl.Expr:
         """Quote text that is known to hold no quote and no escape."""

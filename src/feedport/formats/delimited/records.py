@@ -13,7 +13,7 @@ LONGEST_RECORD = 1 << 20
 MOST_CELLS_PER_BLOCK = 2_000_000
 MOST_ROWS_PER_BLOCK = 200_000
 
-# Polars takes bytes that start like a compressed file, as `x^` does, to be one, and skips a byte-order mark.
+# Polars takes bytes that start like a compressed file, as `x^` does, to be one.
 # So whatever it reads starts with an empty line.
 GUARD = b"\n"
 
@@ -56,23 +56,26 @@ class Splitter:
 
     def _take(self, data: bytes) -> tuple[Records, bytes]:
         """Give the whole records in some whole lines, and the text of a last one that goes on."""
-        frame = self._classified(pl.read_lines(data).to_series().slice(1))
-        odd = frame.filter(~pl.col("regular"))["text"]
-        on_one_line = self._grammar.row(self._grammar.cell(one_line=True))
-        if odd.is_empty() or odd.str.contains(f"^{on_one_line}$").all():
-            spans, rest, at_hand = pl.ones(frame.height, pl.Int64, eager=True), b"", odd.is_empty()
+        frame, first_line = self._classified(pl.read_lines(data).to_series().slice(1)), self._line
+        all_regular, rest = bool(frame["regular"].all()), b""
+        if all_regular or self._are_whole(frame["text"].filter(~frame["regular"])):
+            self._line += frame.height
+            lines = pl.int_range(first_line, self._line, eager=True)
         else:
             texts, rest = self._search(data)
-            spans, at_hand = texts.str.count_matches(LINE_END).cast(pl.Int64), False
+            spans = texts.str.count_matches(LINE_END).cast(pl.Int64)
+            self._line += int(spans.sum())
+            lines = spans.cum_sum() - spans + first_line
             frame = self._classified(texts.str.strip_suffix("\n").str.strip_suffix("\r"))
-        frame = frame.with_columns(line=spans.cum_sum() - spans + self._line)
-        too_long = frame.filter(pl.col("text").str.len_bytes() > LONGEST_RECORD)
-        if too_long.height:
-            raise self._too_long(too_long["line"][0] - self._line)
-        self._line += int(spans.sum())
-        return Records(
-            frame.filter(~pl.col("blank")) if odd.len() else frame, data if at_hand else None, data.isascii()
-        ), rest
+        frame.insert_column(0, lines.alias("line"))
+        if (too_long := frame["text"].str.len_bytes() > LONGEST_RECORD).any():
+            raise self._too_long(lines.filter(too_long)[0] - self._line)
+        if all_regular:
+            return Records(frame, data, data.isascii()), rest
+        return Records(frame.filter(~pl.col("blank")), None, data.isascii()), rest
+
+    def _are_whole(self, lines: pl.Series) -> bool:
+        return bool(lines.str.contains(f"^{self._grammar.row(self._grammar.cell(one_line=True))}$").all())
 
     def _search(self, data: bytes) -> tuple[pl.Series, bytes]:
         record = self._grammar.row(self._grammar.cell()) + LINE_END
@@ -103,10 +106,8 @@ class Splitter:
             raise self._unclosed() if count_lines(open_record) else self._too_long(0)
 
     def _unclosed(self) -> BadFile:
-        quote, escape = self._grammar.dialect.quote, self._grammar.dialect.escape
-        remedy = f"Close it, and write a {quote} inside it as {quote}{quote}."
-        if escape:
-            remedy += f" Write a {escape} at its end as {escape}{escape}."
+        remedy = "Close it, and double every quote inside it."
+        remedy += " Double an escape at its end." if self._grammar.dialect.escape else ""
         return BadFile("a quoted cell in the row that starts here never closes", at=self._place(0), remedy=remedy)
 
     def _too_long(self, lines_on: int) -> BadFile:
