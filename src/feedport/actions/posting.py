@@ -1,7 +1,6 @@
 """Running files."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from feedport.db.storage import Storage
 from feedport.engine import intake, outbox
 from feedport.engine.connections import Connections
 from feedport.engine.finishing import Notice, Report, finish, resume_all
-from feedport.engine.records import UNFINISHED, RunRecord, get_run
+from feedport.engine.records import UNFINISHED, RunRecord
 from feedport.engine.run import check_original
 from feedport.transports.paths import printable
 
@@ -97,17 +96,7 @@ def _plan(storage: Storage, connection: sa.Connection, integration: str) -> Plan
 
 def _finish(storage: Storage, plan: Plan, run: RunRecord, progress: Progress) -> Iterator[Report]:
     with Connections(storage) as connections:
-        for report in finish(storage, plan, connections, run, progress):
-            yield _awaited(storage, report) if isinstance(report, RunRecord) else report
-
-
-def _awaited(storage: Storage, run: RunRecord) -> RunRecord:
-    """A run that another process took over meanwhile has its answer when that one is done."""
-    while run.status == "running":
-        time.sleep(0.1)
-        with storage.database.read() as connection:
-            run = get_run(connection, run.id)
-    return run
+        yield from finish(storage, plan, connections, run, progress)
 
 
 def _copy(path: Path, write: Callable[[bytes], object], progress: Progress) -> None:

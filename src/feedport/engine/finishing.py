@@ -1,10 +1,11 @@
 """Seeing runs through to their hand-back."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from feedport.catalog.plan import Plan
-from feedport.core.errors import FeedportError
+from feedport.core.errors import FeedportError, disk_faults
 from feedport.core.progress import Progress
 from feedport.db.schema import feed_files, runs
 from feedport.db.storage import Storage
@@ -35,15 +36,42 @@ def resume_all(storage: Storage, plan: Plan, connections: Connections, progress:
             if get_run(connection, run.id).status not in ("stopped", "failed"):
                 continue
             mine = intake.take_over(connection, run.id)
-        yield from finish(storage, plan, connections, mine, progress)
+        yield _resumed(storage, mine, progress)
+        yield from _settled(storage, plan, connections, run.id)
 
 
 def finish(
     storage: Storage, plan: Plan, connections: Connections, run: RunRecord, progress: Progress
 ) -> Iterator[Report]:
     """Work on a run unless it has ended, and hand back what is owed for it."""
-    yield work_on(storage, run, progress) if run.status == "running" else run
+    yield _ended(storage, run, progress) if run.status == "running" else run
     yield from _settled(storage, plan, connections, run.id)
+
+
+def _resumed(storage: Storage, run: RunRecord, progress: Progress) -> RunRecord:
+    """A file that trips a fault in Feedport is reported as failed, or it would end every later pick-up."""
+    try:
+        return _ended(storage, run, progress)
+    except Exception:
+        if (run := _current(storage, run)).status != "failed":
+            raise
+        return run
+
+
+def _ended(storage: Storage, run: RunRecord, progress: Progress) -> RunRecord:
+    """A run that another process takes over meanwhile has its answer when that one is done."""
+    with disk_faults(storage.home):
+        storage.files.sweep()
+    run = work_on(storage, run, progress)
+    while run.status == "running":
+        time.sleep(0.1)
+        run = _current(storage, run)
+    return run
+
+
+def _current(storage: Storage, run: RunRecord) -> RunRecord:
+    with storage.database.read() as connection:
+        return get_run(connection, run.id)
 
 
 def _settled(storage: Storage, plan: Plan, connections: Connections, run_id: int | None = None) -> Iterator[Notice]:

@@ -1,4 +1,4 @@
-"""Other names for a file whose own is taken."""
+"""The names that a file may get on a partner's server, best first."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -6,32 +6,35 @@ from pathlib import PurePosixPath
 
 from feedport.core.clock import now
 from feedport.transports.base import Transport
+from feedport.transports.paths import LONGEST_NAME_BYTES
 
-# Leaves room for a suffix in the 255 bytes that file systems allow.
-LONGEST_STEM_BYTES = 200
+LONGEST_EXTENSION_BYTES = 20
 
 
-def numbered(folder: str, name: str) -> Iterator[str]:
+def plain(folder: str, name: str) -> str:
+    return f"{folder}/{_fitted(name)}"
+
+
+def numbered(folder: str, name: str, tag: str = "") -> Iterator[str]:
     """a.csv, a-1.csv, a-2.csv and so on."""
-    yield f"{folder}/{name}"
-    yield from (f"{folder}/{_with_suffix(name, str(n))}" for n in count(1))
+    yield f"{folder}/{_fitted(name, tag)}"
+    yield from (f"{folder}/{_fitted(name, f'{tag}-{n}')}" for n in count(1))
 
 
 def timed(folder: str, name: str) -> Iterator[str]:
     """a.csv, then a-20260131T093000Z.csv, and that with numbers."""
-    yield f"{folder}/{name}"
-    yield from numbered(folder, _with_suffix(name, f"{now():%Y%m%dT%H%M%SZ}"))
+    yield plain(folder, name)
+    yield from numbered(folder, name, f"-{now():%Y%m%dT%H%M%SZ}")
 
 
-def first_free(transport: Transport, paths: Iterable[str]) -> str:
-    return next(path for path in paths if transport.stat(path) is None)
+def free(transport: Transport, paths: Iterable[str]) -> Iterator[str]:
+    return (path for path in paths if transport.stat(path) is None)
 
 
-def _with_suffix(name: str, suffix: str) -> str:
-    path = PurePosixPath(name)
-    stem = (
-        path.stem
-        if len(name.encode()) < LONGEST_STEM_BYTES + 30
-        else path.stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
-    )
-    return f"{stem}-{suffix}{path.suffix[:20]}"
+def _fitted(name: str, tag: str = "") -> str:
+    """Put a tag before the extension. The stem is cut where that, or escaping, has made the name too long."""
+    extension = PurePosixPath(name).suffix
+    if len(extension.encode()) > LONGEST_EXTENSION_BYTES:
+        extension = ""
+    room = LONGEST_NAME_BYTES - len((tag + extension).encode())
+    return name.removesuffix(extension).encode()[:room].decode(errors="ignore") + tag + extension

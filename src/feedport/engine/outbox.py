@@ -1,18 +1,19 @@
 """What is owed to a partner's server once a run has ended. A fault here is retried, and never repeats a posting."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from feedport.catalog.documents import Integration
 from feedport.catalog.plan import Plan
-from feedport.core.errors import BadSetup, FeedportError, disk_faults
-from feedport.db.leases import holding, take
+from feedport.core.errors import BadSetup, FeedportError, PassingFault, TakenOver, disk_faults
+from feedport.db.leases import holding, is_mine, take
 from feedport.db.schema import feed_files, outbox, runs
 from feedport.db.storage import Storage
 from feedport.engine.connections import Connections
-from feedport.engine.names import first_free, numbered, timed
+from feedport.engine.names import free, numbered, plain, timed
 from feedport.engine.records import RunRecord, get_run, log
 from feedport.transports.base import NameTaken, Transport
 
@@ -33,7 +34,8 @@ def settle(
     with storage.database.read() as connection:
         ids = list(connection.scalars(due.where(runs.c.id == run_id) if run_id else due))
     for row in filter(None, (take(storage.database, outbox, row_id) for row_id in ids)):
-        with holding(storage.database, outbox, outbox.c.id == row.id):
+        fault = None
+        with holding(storage.database, outbox, outbox.c.id == row.id), suppress(TakenOver):
             fault = _Errand(storage, plan.integration.settings, connections, row).attempt()
         if fault:
             yield fault
@@ -56,7 +58,7 @@ class _Errand:
                     log(connection, self._run.id, f"{fault} The next pick-up tries again.", "warning")
             return fault
         with self._storage.database.write() as connection:
-            connection.execute(outbox.delete().where(outbox.c.id == self._row.id))
+            self._change(connection, outbox.delete())
             if done:
                 log(connection, self._run.id, done)
         return None
@@ -83,20 +85,37 @@ class _Errand:
         transport = self._connections[connection]
         transport.make_folder(folder)
         if self._row.task == "publish":
+            if transport.stat(self._row.path) is None:
+                return "The response was handed back by an earlier attempt, or the server has taken it."
             return self._publish(transport, self._row.path, folder)
         if not self._integration.response.temporary_name:
             return self._write_in_place(transport, folder)
-        # Partners pick up a file as soon as its name appears, so the name comes last.
+        return self._write_and_publish(transport, folder)
+
+    def _write_and_publish(self, transport: Transport, folder: str) -> str:
+        """Partners pick up a file as soon as its name appears, so the name comes last."""
         hidden = f"{folder}/.feedport-{self._run.sha256[:12]}-{self._row.id}.part"
         self._upload(transport, hidden)
-        with self._storage.database.write() as sql:
-            self._update(sql, task="publish", path=hidden)
-        return self._publish(transport, hidden, folder, is_fresh=True)
+        self._record_upload(transport, hidden)
+        try:
+            return self._publish(transport, hidden, folder)
+        except PassingFault as fault:
+            if transport.stat(hidden):
+                raise
+            remedy = "If the server takes files as they close, turn off the response's `temporary_name`."
+            raise PassingFault("the response is gone", at=transport.locate(hidden), remedy=remedy) from fault
 
-    def _publish(self, transport: Transport, hidden: str, folder: str, *, is_fresh: bool = False) -> str:
-        if not is_fresh and transport.stat(hidden) is None:
-            return "The response was handed back by an earlier attempt, or the server has taken it."
-        rule, path = self._integration.response.name_conflict, f"{folder}/{self._run.file_name}"
+    def _record_upload(self, transport: Transport, hidden: str) -> None:
+        """A worker that was only slow may find the errand done, and then its copy is one too many."""
+        with self._storage.database.write() as connection:
+            if is_owed := connection.scalar(sa.select(sa.exists().where(outbox.c.id == self._row.id))):
+                self._update(connection, task="publish", path=hidden)
+        if not is_owed:
+            transport.delete(hidden)
+            raise self._taken_over()
+
+    def _publish(self, transport: Transport, hidden: str, folder: str) -> str:
+        rule, path = self._integration.response.name_conflict, plain(folder, self._run.file_name)
         if rule == "rename":
             return f"Handed back {_move(transport, hidden, numbered(folder, self._run.file_name))}."
         try:
@@ -111,9 +130,9 @@ class _Errand:
         """The name is recorded first, so that another attempt writes over a part of this one."""
         rule, path = self._integration.response.name_conflict, self._row.path
         if path is None:
-            path = f"{folder}/{self._run.file_name}"
+            path = plain(folder, self._run.file_name)
             if rule == "rename":
-                path = first_free(transport, numbered(folder, self._run.file_name))
+                path = next(free(transport, numbered(folder, self._run.file_name)))
             elif rule != "replace" and transport.stat(path):
                 return self._name_taken(transport, path)
             with self._storage.database.write() as connection:
@@ -132,7 +151,14 @@ class _Errand:
             transport.upload(path, source)
 
     def _update(self, connection: sa.Connection, **values: Any) -> None:
-        connection.execute(outbox.update().where(outbox.c.id == self._row.id).values(values))
+        self._change(connection, outbox.update().values(values))
+
+    def _change(self, connection: sa.Connection, statement: sa.Update | sa.Delete) -> None:
+        if not connection.execute(statement.where(outbox.c.id == self._row.id, is_mine(outbox))).rowcount:
+            raise self._taken_over()
+
+    def _taken_over(self) -> TakenOver:
+        return TakenOver("another process has taken it over", at=f"run {self._run.id}", remedy="Let that one finish.")
 
 
 def _move(transport: Transport, path: str, new_paths: Iterator[str]) -> str:

@@ -8,22 +8,20 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
-from urllib.parse import quote, unquote
+from itertools import chain
 
 import sqlalchemy as sa
 
 from feedport.catalog.plan import Plan
-from feedport.core.errors import BadSetup, FeedportError, PassingFault, disk_faults
+from feedport.core.errors import FeedportError, PassingFault, TakenOver, disk_faults
 from feedport.core.progress import Progress
-from feedport.db.database import upsert
-from feedport.db.leases import holding, take
-from feedport.db.schema import claims, feed_files
+from feedport.db.schema import feed_files
 from feedport.db.storage import Storage
 from feedport.engine import intake, outbox, sightings
+from feedport.engine.claims import Claim, claim_ids
 from feedport.engine.connections import Connections
 from feedport.engine.finishing import Notice, Report, finish
-from feedport.engine.names import first_free, timed
+from feedport.engine.names import free, timed
 from feedport.engine.records import RunRecord, log
 from feedport.engine.run import work_on
 from feedport.transports.base import NameTaken, RemoteFile
@@ -42,14 +40,8 @@ class PickUp:
     def take_all(self) -> Iterator[Report]:
         for folder in (self._input.inbound, self._input.processed_folder):
             self._transport.make_folder(folder)
-        with self._database.read() as connection:
-            left = list(
-                connection.scalars(
-                    sa.select(claims.c.id).where(claims.c.integration_id == self._id).order_by(claims.c.id)
-                )
-            )
-        for claim_id in left:
-            yield from self._guarded(self._follow_up, claim_id, False)
+        for claim_id in claim_ids(self._database, self._id):
+            yield from self._guarded(self._follow_up, claim_id)
         yield from self._each_ready(self._take)
 
     def try_all(self) -> Iterator[Report]:
@@ -80,7 +72,7 @@ class PickUp:
     def _guarded(self, act: Callable[..., Iterator[Report]], *arguments: object) -> Iterator[Report]:
         """One file's fault does not hold up the others."""
         try:
-            with disk_faults(self._storage.home):
+            with suppress(TakenOver), disk_faults(self._storage.home):
                 yield from act(*arguments)
         except FeedportError as fault:
             yield fault
@@ -95,29 +87,27 @@ class PickUp:
         yield work_on(self._storage, run, self._progress) if run.status == "running" else run
 
     def _take(self, file: RemoteFile) -> Iterator[Report]:
-        name = printable(file.name)
-        moved_to = first_free(self._transport, timed(self._input.processed_folder, name))
-        # A name need not be UTF-8, but what SQL holds must be.
-        source = quote(self._path(file), errors="surrogateescape")
-        claim = upsert(claims).values(integration_id=self._id, name=name, source=source, moved_to=moved_to)
-        with self._database.write() as connection:
-            claim_id = connection.scalar(claim.on_conflict_do_nothing().returning(claims.c.id))
-            sightings.forget(connection, self._id, name)
-        if claim_id is not None:
-            yield from self._follow_up(claim_id, True)
+        if claim := Claim.make(self._database, self._id, printable(file.name), self._path(file)):
+            yield from self._see_through(claim, file)
 
-    def _follow_up(self, claim_id: int, is_stable: bool) -> Iterator[Report]:
-        if (claim := take(self._database, claims, claim_id)) is None:
-            return
-        with holding(self._database, claims, claims.c.id == claim_id):
-            original = self._fetch(claim, is_stable)
+    def _follow_up(self, claim_id: int) -> Iterator[Report]:
+        if claim := Claim.take_over(self._database, claim_id):
+            yield from self._see_through(claim, None)
+
+    def _see_through(self, claim: Claim, stable_file: RemoteFile | None) -> Iterator[Report]:
+        with claim.holding():
+            # Another pick-up may have taken the file between the last look at it and the claim.
+            is_due = claim.moved_to or (stable_file and self._transport.stat(claim.source) == stable_file)
+            original = self._fetch(claim, is_stable=stable_file is not None) if is_due else None
             with self._database.write() as connection:
-                is_mine = connection.execute(claims.delete().where(claims.c.id == claim_id)).rowcount
-                run = self._start(connection, claim, original) if original and is_mine else None
+                claim.end(connection)
+                run = original and self._start(connection, claim, original)
         if run:
             yield from finish(self._storage, self._plan, self._connections, run, self._progress)
+        elif is_due:
+            yield Notice(f"{claim.name} was gone before it could be read. Nothing was posted from it.")
 
-    def _start(self, connection: sa.Connection, claim: sa.Row[Any], original: intake.Original) -> RunRecord:
+    def _start(self, connection: sa.Connection, claim: Claim, original: intake.Original) -> RunRecord:
         run = intake.run_for(connection, self._plan, original, dry_run=False)
         connection.execute(feed_files.update().where(feed_files.c.id == run.feed_file_id).values(picked_up=True))
         log(connection, run.id, f"Picked up from {original.origin}.")
@@ -125,30 +115,31 @@ class PickUp:
         outbox.owe(connection, run.id, "clear", claim.moved_to)
         return run
 
-    def _fetch(self, claim: sa.Row[Any], is_stable: bool) -> intake.Original | None:
+    def _fetch(self, claim: Claim, *, is_stable: bool) -> intake.Original | None:
         for _ in range(ATTEMPTS - 1):
             with suppress(PassingFault):
                 return self._move_and_download(claim, is_stable)
             is_stable = False
         return self._move_and_download(claim, is_stable)
 
-    def _move_and_download(self, claim: sa.Row[Any], is_stable: bool) -> intake.Original | None:
-        """Give None if the partner took the file back before it moved."""
-        source, stat = unquote(claim.source, errors="surrogateescape"), self._transport.stat
-        if stat(source) and not stat(claim.moved_to):
-            self._move(source, claim.moved_to)
-        if (before := stat(claim.moved_to)) is None:
+    def _move_and_download(self, claim: Claim, is_stable: bool) -> intake.Original | None:
+        """Give None if someone has taken the file away."""
+        stat = self._transport.stat
+        if stat(claim.source) and not (claim.moved_to and stat(claim.moved_to)):
+            self._move(claim)
+        if not claim.moved_to or (before := stat(claim.moved_to)) is None:
             return None
         if not is_stable:
             time.sleep(self._input.stable_seconds)
-        return self._download(claim.moved_to, claim.name, source, before)
+        return self._download(claim.moved_to, claim.name, claim.source, before)
 
-    def _move(self, path: str, new_path: str) -> None:
-        try:
-            self._transport.rename(path, new_path)
-        except NameTaken as error:
-            at = self._transport.locate(new_path)
-            raise BadSetup("something that is no file has this name", at=at, remedy="Remove it.") from error
+    def _move(self, claim: Claim) -> None:
+        """A path that is recorded comes first: a worker that was only slow may still move the file there."""
+        others = filter(claim.reserve, free(self._transport, timed(self._input.processed_folder, claim.name)))
+        for path in chain([claim.moved_to] if claim.moved_to else [], others):
+            with suppress(NameTaken):
+                return self._transport.rename(claim.source, path)
+        return None
 
     def _download(self, path: str, name: str, origin: str, before: RemoteFile | None = None) -> intake.Original:
         before = before or self._transport.stat(path)

@@ -6,6 +6,7 @@ from feedport.core.errors import BadSetup
 
 # Controls, surrogates, and line and paragraph separators.
 UNSAFE = ("Cc", "Cs", "Zl", "Zp")
+LONGEST_NAME_BYTES = 255
 
 
 def split(path: str) -> list[str]:

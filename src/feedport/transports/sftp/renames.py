@@ -4,13 +4,14 @@ SFTP's own rename should refuse a name that is in use, yet some servers overwrit
 extension, which others lack or deny.
 """
 
+import hashlib
 import posixpath
 from collections.abc import Awaitable
 from contextlib import suppress
 
 import asyncssh
 
-from feedport.transports.paths import printable
+from feedport.transports.paths import LONGEST_NAME_BYTES, printable
 from feedport.transports.sftp.faults import FAULTS, is_refusal
 from feedport.transports.sftp.session import Session, is_file
 
@@ -28,9 +29,7 @@ def rename_without_replacing(session: Session, source: bytes, target: bytes) -> 
 def rename_over(session: Session, source: bytes, target: bytes) -> None:
     if not _refusal(session, session.sftp.posix_rename(source, target)):
         return
-    folder, name = posixpath.split(target)
-    # The name is always the same, so that trying again clears up after a broken attempt.
-    aside = posixpath.join(folder, b"." + name + b".feedport-old")
+    aside = _aside(target)
     if refusal := _refusal(session, session.sftp.rename(source, target)):
         old = session.look(target)
         if not (old and is_file(old) and session.look(source)):
@@ -38,6 +37,15 @@ def rename_over(session: Session, source: bytes, target: bytes) -> None:
         if source != target:
             _swap(session, source, target, aside)
     _discard(session, aside)
+
+
+def _aside(target: bytes) -> bytes:
+    """The name is always the same, so that trying again clears up after a broken attempt."""
+    folder, name = posixpath.split(target)
+    hidden = b".%b.feedport-old"
+    if len(hidden % name) > LONGEST_NAME_BYTES:
+        name = hashlib.sha256(name).hexdigest().encode()
+    return posixpath.join(folder, hidden % name)
 
 
 def _swap(session: Session, source: bytes, target: bytes, aside: bytes) -> None:

@@ -1,0 +1,69 @@
+"""One process's right to take a file from an inbound folder. It lasts until the file has a run."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import quote, unquote
+
+import sqlalchemy as sa
+
+from feedport.core.errors import TakenOver
+from feedport.db.database import Database, upsert
+from feedport.db.leases import holding, is_mine, lease, take
+from feedport.db.schema import claims, outbox
+from feedport.engine import sightings
+
+
+@dataclass
+class Claim:
+    """`moved_to` is recorded before the file moves, so while it is empty the file has not been touched."""
+
+    database: Database
+    id: int
+    name: str
+    source: str
+    moved_to: str = ""
+
+    @classmethod
+    def make(cls, database: Database, integration_id: int, name: str, source: str) -> Self | None:
+        """Give None if the name is claimed already."""
+        # A path need not be UTF-8, but what SQL holds must be.
+        values = {"name": name, "source": quote(source, errors="surrogateescape"), "moved_to": "", **lease()}
+        insert = upsert(claims).values(integration_id=integration_id, **values).on_conflict_do_nothing()
+        with database.write() as connection:
+            claim_id = connection.scalar(insert.returning(claims.c.id))
+            sightings.forget(connection, integration_id, name)
+        return None if claim_id is None else cls(database, claim_id, name, source)
+
+    @classmethod
+    def take_over(cls, database: Database, claim_id: int) -> Self | None:
+        """Give None if the claim is gone, or a live worker has it."""
+        if (row := take(database, claims, claim_id)) is None:
+            return None
+        return cls(database, row.id, row.name, unquote(row.source, errors="surrogateescape"), row.moved_to)
+
+    def holding(self) -> AbstractContextManager[None]:
+        return holding(self.database, claims, claims.c.id == self.id)
+
+    def reserve(self, path: str) -> bool:
+        """Record where the file will move, unless other work would then take it for a file of its own."""
+        others = sa.select(claims.c.id).where(claims.c.moved_to == path, claims.c.id != self.id)
+        with self.database.write() as connection:
+            if connection.scalar(sa.select(others.exists() | sa.exists().where(outbox.c.path == path))):
+                return False
+            self._change(connection, claims.update().values(moved_to=path))
+        self.moved_to = path
+        return True
+
+    def end(self, connection: sa.Connection) -> None:
+        self._change(connection, claims.delete())
+
+    def _change(self, connection: sa.Connection, statement: sa.Update | sa.Delete) -> None:
+        if not connection.execute(statement.where(claims.c.id == self.id, is_mine(claims))).rowcount:
+            raise TakenOver("another process has taken it over", at=self.name, remedy="Let that one finish.")
+
+
+def claim_ids(database: Database, integration_id: int) -> list[int]:
+    query = sa.select(claims.c.id).where(claims.c.integration_id == integration_id).order_by(claims.c.id)
+    with database.read() as connection:
+        return list(connection.scalars(query))
