@@ -39,6 +39,7 @@ class Verifier:
 
     def verdicts(self) -> Iterator[Verdict]:
         yield _verdict("Every kept original is intact", self._damaged_originals())
+        yield _verdict("Every response is kept", self._lost_responses())
         yield (intact := _verdict("Every listed segment is intact", self._damaged_segments()))
         # The other proofs read the segments.
         if not intact.faults:
@@ -46,22 +47,39 @@ class Verifier:
             yield _verdict("No key is posted twice", self._doubled_keys())
             yield _verdict("No line is posted twice", self._doubled_lines())
             yield _verdict("Every completed run has one outcome per row", self._wrong_outcomes())
+            yield _verdict("Every unfinished run has its outcomes up to its checkpoint", self._wrong_checkpoints())
 
     def _damaged_originals(self) -> Iterator[str]:
         for file in self._connection.execute(sa.select(feed_files.c.id, feed_files.c.name, feed_files.c.sha256)):
             if not is_intact(self._storage.files, file.sha256):
                 yield f"Feed file {file.id} ({file.name}) is missing or changed."
 
+    def _lost_responses(self) -> Iterator[str]:
+        for run in find_runs(self._connection, runs.c.response.is_not(None)):
+            if not self._storage.files.path(run.response or "").is_file():
+                yield f"The response of run {run.id} ({run.file_name}) is missing."
+
     def _damaged_segments(self) -> Iterator[str]:
         for segment in self._journal.listed():
-            if self._digest(segment) != segment.sha256:
+            data = self._data(segment)
+            if hashlib.sha256(data).hexdigest() != segment.sha256 or not self._is_listed_rightly(segment, data):
                 yield f"The {segment.kind} of run {segment.run_id} in {segment.place} are missing or changed."
 
-    def _digest(self, segment: Segment) -> str | None:
+    def _data(self, segment: Segment) -> bytes:
         (source,) = self._journal.sources([segment])
         if isinstance(source, Path):
-            source = source.read_bytes() if source.is_file() else None
-        return source and hashlib.sha256(source).hexdigest()
+            return source.read_bytes() if source.is_file() else b""
+        return source or b""
+
+    def _is_listed_rightly(self, segment: Segment, data: bytes) -> bool:
+        """Runs find a segment by its listed lines, so a wrong listing would let a line post again."""
+        lines = pl.read_parquet(data, columns=["line"]).to_series()
+        listing = sa.select(segments.c.rows, segments.c.first_line, segments.c.last_line)
+        return self._connection.execute(listing.where(segments.c.id == segment.id)).one() == (
+            len(lines),
+            lines[0],
+            lines[-1],
+        )
 
     def _wrong_balances(self) -> Iterator[str]:
         entries = segments.c.kind == "entries"
@@ -105,20 +123,24 @@ class Verifier:
 
     def _wrong_outcomes(self) -> Iterator[str]:
         for run in find_runs(self._connection, runs.c.status == "completed"):
-            rows, posted, in_order = self._outcomes(run)
-            if not in_order or (rows, posted, rows - posted) != (run.rows, run.posted, run.rejected):
+            if run.posted + run.rejected != run.rows or not self._has_its_outcomes(run):
                 yield f"Run {run.id} has {run.rows} rows, but its outcomes are not one for each of them."
             so_far = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id <= run.id)
-            if not run.dry_run and posted != (postings := self._rows(POSTINGS, segments.c.run_id.in_(so_far))):
-                yield f"Run {run.id} answered {posted} rows as posted, but the journal has {postings}."
+            if not run.dry_run and run.posted != (postings := self._rows(POSTINGS, segments.c.run_id.in_(so_far))):
+                yield f"Run {run.id} answered {run.posted} rows as posted, but the journal has {postings}."
 
-    def _outcomes(self, run: RunRecord) -> tuple[int, int, bool]:
+    def _wrong_checkpoints(self) -> Iterator[str]:
+        for run in find_runs(self._connection, runs.c.status != "completed"):
+            if not self._has_its_outcomes(run):
+                yield f"Run {run.id} would resume after line {run.checkpoint}, but its outcomes do not match that."
+
+    def _has_its_outcomes(self, run: RunRecord) -> bool:
         rows, posted, last_line, in_order = 0, 0, 0, True
         for frame in self._journal.read(["line", "code"], segments.c.run_id == run.id, segments.c.kind == "outcomes"):
             lines = frame["line"]
             in_order &= bool((lines > lines.shift(fill_value=last_line)).all())
             rows, posted, last_line = rows + frame.height, posted + frame["code"].null_count(), lines[-1]
-        return rows, posted, in_order
+        return in_order and (posted, rows - posted, last_line) == (run.posted, run.rejected, run.checkpoint)
 
     def _rows(self, *where: sa.ColumnElement[bool]) -> int:
         return int(self._connection.scalar(sa.select(sa.func.sum(segments.c.rows)).where(*where)) or 0)
