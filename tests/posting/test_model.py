@@ -1,0 +1,110 @@
+"""Any files, in any batches, get the answers and balances of a ledger that takes a row at a time.
+
+FEEDPORT_TEST_EXAMPLES sets how many examples each test tries.
+"""
+
+import os
+import tempfile
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from tests.harness import EXAMPLE, Feedport
+from tests.posting.model import OVERDRAFT, Ledger
+from tests.posting.support import AS_IF_LARGE, MILES, MOST, copy_of, feed, join, joiners, pointers, replaced
+
+EXAMPLES = int(os.environ.get("FEEDPORT_TEST_EXAMPLES", 8))
+# An example is a seed, which shrinking would not make any simpler.
+seeded = settings(
+    max_examples=EXAMPLES,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+
+TARGETS = {
+    "activity": ["loyaltyId", "identity", "schemeId", "value", "externalId"],
+    "enrolment": ["loyaltyId", "identity", "schemeId", "status", None],
+}
+MEMBERS = [("a", "A", "4321", ""), ("a", "", "77", ""), ("b", "B", "4321", ""), ("off", "", "4321", "inactive")]
+NAMINGS = [("a", ""), ("", "A"), ("a", "A"), ("b", "")] * 4 + [("off", ""), ("x", ""), ("", "X"), ("a", "B"), ("", "")]
+SMALL = [1, 2, 3, 5, -1, -2, -3, -5]
+HUGE = [MOST, MOST - 1, MOST // 2 + 1, -MOST, 1 - MOST, -(MOST // 2), MOST + 1, -MOST - 1]
+SCHEMES = ["4321"] * 6 + ["77"] * 4 + ["9"]
+
+
+def activity_row(dice, amounts):
+    return *dice.choice(NAMINGS), dice.choice(SCHEMES), dice.choice(amounts)
+
+
+def enrolment_row(dice, _):
+    member, identity = dice.choice([*"abcdefgh", ""]), dice.choice([*"ABCDEF", "", "", ""])
+    return member, identity, dice.choice(SCHEMES), dice.choice(["", "", "active", "inactive"])
+
+
+def some_files(dice, make_row):
+    """Rows come again often, within a file and across files, and so do references with other content."""
+    amounts, references = dice.choice([[*SMALL, 0], SMALL + HUGE]), dice.choice([4, 12, 40])
+    seen = []
+    for _ in range(dice.randint(2, 3)):
+        start = len(seen)
+        for _ in range(dice.randint(1, 16)):
+            new = (*make_row(dice, amounts), f"R{dice.randrange(references)}")
+            seen.append(dice.choice(seen) if seen and dice.random() < 0.3 else new)
+        yield seen[start:]
+
+
+@pytest.fixture(scope="module")
+def programme(tmp_path_factory):
+    feedport, ledger = Feedport(tmp_path_factory.mktemp("programme")), Ledger()
+    feedport("apply", EXAMPLE)
+    feedport.apply(MILES, *joiners(namespace="founders"))
+    join(feedport, *map(",".join, MEMBERS))
+    ledger.run("enrolment", "founders", [(*member, "founder") for member in MEMBERS], keyed=False)
+    return feedport, ledger
+
+
+@contextmanager
+def copied(programme, as_if_large):
+    with tempfile.TemporaryDirectory() as folder, replaced(AS_IF_LARGE if as_if_large else {}):
+        yield copy_of(programme[0], Path(folder)), deepcopy(programme[1])
+
+
+def fields(process, keyed):
+    return [
+        {"name": f"c{n}", "target": target, "type": "integer" if target == "value" else "string"}
+        | {"unique_key": keyed and n == 4}
+        for n, target in enumerate(TARGETS[process])
+    ]
+
+
+def assert_like_the_model(feedport, ledger, process, name, rows, keyed, dry_run):
+    path = feedport.write("\n".join(["c0,c1,c2,c3,c4", *(",".join(map(str, row)) for row in rows)]), name)
+    expected = (deepcopy(ledger) if dry_run else ledger).run(process, name, rows, keyed)
+    result = feedport.run("feed", path, *(["--dry-run"] if dry_run else []))
+    places = pointers(feedport, result)
+    assert [(code, places.get(line)) for line, code in enumerate(result.codes, 2)] == expected, rows
+    balances = {(member, s): points for s in OVERDRAFT for member, points in feedport.balances(s).items()}
+    assert balances == ledger.balances
+
+
+@pytest.mark.parametrize("as_if_large", [False, True], ids=["small", "as if large"])
+@pytest.mark.parametrize(
+    ("process", "make_row"), [("activity", activity_row), ("enrolment", enrolment_row)], ids=["activity", "enrolment"]
+)
+@seeded
+@given(dice=st.randoms(use_true_random=True), keyed=st.booleans())
+def test_files_post_as_if_row_by_row(programme, process, make_row, as_if_large, dice, keyed):
+    with copied(programme, as_if_large) as (feedport, ledger):
+        for number, rows in enumerate(some_files(dice, make_row)):
+            for dry_run in dice.choice([[False], [True, False]]):
+                batch_rows = dice.choice([None, None, 1, 2, 3, 5, 8])
+                feedport.apply(*feed("feed", process, fields(process, keyed), batch_rows=batch_rows))
+                assert_like_the_model(feedport, ledger, process, f"{number}.csv", rows, keyed, dry_run)
+        feedport.assert_sound()
