@@ -31,7 +31,7 @@ def message(feedport, content, name="a.yaml"):
         (ONE_FIELD + "    pattern: (?=a)", "line 1, template t", "field a: the pattern is not a regular expression"),
         (ONE_FIELD + "    type: integer\n    default: x", "line 1, template t", "field a: the default 'x' is not"),
         (ONE_FIELD + "    type: date\n    date_format: '%Y'", "line 1, template t", "field a: the date_format"),
-        (ONE_FIELD + "    type: date\n    date_format: YYYY\n    default: x", "line 1, template t", '"YYYY" is not'),
+        (ONE_FIELD + "    type: date\n    date_format: QQ\n    default: x", "line 1, template t", '"QQ" is not'),
         (ONE_FIELD + "    type: date\n    date_format: dd/mm/yyyy", "line 1, template t", "a day but no month"),
         (ONE_FIELD + "    target: value", "line 1, template t", "Set the template's `process`"),
         (ONE_FIELD + "    generate: {prefix_with: {b: x}}", "line 1, template t", "names b, which is no field"),

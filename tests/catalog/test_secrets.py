@@ -54,6 +54,7 @@ def test_any_setting_may_come_from_the_environment(blank, monkeypatch):
         "pasword: %s",
         "password:%s",
         "password=%s",
+        "password: x,%s",
         "password: *%s",
         "password: !%s",
         "password: !%s!x y",

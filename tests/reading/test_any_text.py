@@ -10,11 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from feedport.core.errors import BadFile
-from feedport.engine.reading import _column
 from feedport.formats import text as text_module
 from feedport.formats.delimited import reader, records
 from feedport.formats.delimited.settings import DelimitedSettings
-from feedport.mapping.fields import InputField
+from feedport.formats.rows import Column
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 DIALECTS = [
@@ -95,12 +94,12 @@ class Parser:
 
 
 def read(data, width, piece, block_rows, **format):
-    columns = [_column(InputField(name=name)) for name in "abc"[:width]]
+    columns = [Column((name,), needed=False) for name in "abc"[:width]]
     with (
         mock.patch.object(text_module, "PIECE_BYTES", piece),
         mock.patch.object(records, "MOST_ROWS_PER_BLOCK", block_rows),
         # Or else the search for a header would gather the whole of a small text into one piece.
-        mock.patch.object(reader, "_head", (lambda *_: "") if format["header"] == "none" else reader._head),
+        mock.patch.object(reader, "_head", (lambda *_: b"") if format["header"] == "none" else reader._head),
     ):
         source = reader.DelimitedReader(io.BytesIO(data), DelimitedSettings(**format), columns, "in.csv")
         return [
@@ -113,7 +112,7 @@ def read(data, width, piece, block_rows, **format):
 @st.composite
 def texts(draw, separator, quote, escape, width):
     """Nearly sound rows, which take the fast path, among any characters at all."""
-    marks = [separator, separator[0], quote or '"', escape or "\\", "\n", "\r", " ", "x", "^", "é"]
+    marks = [separator, separator[0], quote or '"', escape or "\\", "\n", "\r", " ", "x", "^", "é", "\ufeff"]
     noise = st.lists(st.sampled_from(marks), max_size=6).map("".join)
     inner = st.lists(st.sampled_from([*marks, "x", "x", marks[2] * 2, marks[3] + marks[2]]), max_size=3).map("".join)
     cell = st.sampled_from(["", "x"]) | inner.map(lambda text: marks[2] + text + marks[2])
@@ -129,7 +128,7 @@ def test_the_reader_agrees_with_a_plain_parser(separator, quote, escape, data, w
     text = data.draw(texts(separator, quote, escape, width))
     format = {"separator": separator, "quote": quote, "escape": escape, "header": "none"}
     try:
-        expected = list(Parser(text, separator, quote, escape).rows(width))
+        expected = list(Parser(text.replace("\ufeff", ""), separator, quote, escape).rows(width))
     except NeverCloses:
         with pytest.raises(BadFile, match="never closes"):
             read(text.encode(), width, piece, block_rows, **format)

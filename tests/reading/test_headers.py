@@ -69,7 +69,7 @@ def test_a_misspelt_optional_column_is_not_silently_dropped(blank, fields):
         ("by_name", "id,points,points\n7,5,6\n", "names points twice"),
         ("by_name", "id,points,Points\n7,5,6\n", "names points twice"),
         ("by_name", "id,points," + ",".join(f"c{n}" for n in range(999)), "more than 1000 columns"),
-        ("by_name", "id,points," + "x" * (1 << 20) + "\n7,5,x\n", "no header ends in the first 1 MB"),
+        ("by_name", "id,points," + "x" * (1 << 20) + "\n7,5,x\n", "no header ends in its first 1 MB"),
         ("by_name", "", "the file is empty"),
         ("by_position", "points,id\n5,7\n", "column 1 of the header is 'points', not id"),
         ("by_position", "id,pts\n7,5\n", "column 2 of the header is 'pts', not points"),
@@ -119,6 +119,11 @@ def test_with_no_header_the_first_line_is_a_row(blank):
 def test_a_row_that_was_sorted_above_the_header_is_not_dropped_as_a_title(blank, above):
     message = refusal(check(blank, f"{above}\nid,card\nzoe,CARD-2\n", "id", "card"))
     assert "line 1: this looks like a row of data, but the header comes later, on line 2" in message
+
+
+@pytest.mark.parametrize("title", ["Members, January 2026", "Report,Members", "Exported,2026-01-31", "Rows:,250"])
+def test_a_title_may_be_as_wide_as_the_header(blank, title):
+    assert cells(check(blank, f"{title}\nid,card\n7,x\n", "id", "card")) == [["7", "x"]]
 
 
 def test_rows_above_a_second_and_wider_header_are_not_dropped_as_titles(blank):

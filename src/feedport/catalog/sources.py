@@ -85,7 +85,8 @@ class _Source:
         json.loads(text, parse_int=str)
         # Nearly all JSON is YAML too, whose reader knows the lines.
         with suppress(yaml.YAMLError):
-            self._value(yaml.compose(text.replace("\t", " "), yaml.BaseLoader), (0,))
+            for node in yaml.compose_all(text.replace("\t", " "), yaml.BaseLoader):
+                self._value(node, (0,))
         return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=self._unique)
 
     def _value(self, node: yaml.Node, route: Route) -> Any:
@@ -136,7 +137,7 @@ class _Source:
         try:
             return Placed(model.model_validate(self._resolved(values, route)), self._place(route))
         except ValidationError as error:
-            details = min(error.errors(include_input=False), key=lambda found: found["type"] != "extra_forbidden")
+            details = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
             problem, remedy = _explained(details, model.model_json_schema())
             setting = _setting(details, values)
             at = f"{self._place((*route, *details['loc']))}, {values['kind']} {values.get('name') or ''}".rstrip()
@@ -152,15 +153,17 @@ class _Source:
 
 def _setting(details: ErrorDetails, values: Any) -> str:
     """The way to a setting as it is written, without the steps that Pydantic adds for a choice of types."""
-    way = ""
-    for n, part in enumerate(details["loc"], 1):
-        if isinstance(part, int) and isinstance(values, list):
-            way, values = f"{way}[{part + 1}]", values[part]
-        elif isinstance(values, dict) and (
-            part in values or (n == len(details["loc"]) and details["type"] == "missing")
-        ):
-            # In `{password:secret}`, for want of a space, the secret is part of the key.
-            way, values = way + "." + re.sub(r"(?s)[:=\s].*", "...", str(part)), values.get(part)
+    steps, way = details["loc"], ""
+    for step in steps:
+        if isinstance(values, list) and isinstance(step, int):
+            way, values = f"{way}[{step + 1}]", values[step]
+        elif isinstance(values, dict) and step in values:
+            way, values = f"{way}.{step}", values[step]
+    if details["type"] == "missing":
+        way += f".{steps[-1]}"
+    elif details["type"] == "extra_forbidden" and values is None:
+        # In `{password:secret}` and `{password: sec,ret}`, YAML takes the secret for a key with no value.
+        way = way.removesuffix(f".{steps[-1]}")
     return way.removeprefix(".")
 
 
@@ -169,6 +172,8 @@ def _explained(details: ErrorDetails, schema: dict[str, Any]) -> tuple[str, str]
         return WORDS[details["type"]]
     if details["type"] == "union_tag_invalid":
         return "there is no such `type`", f"Use one of: {details['ctx']['expected_tags']}."
+    if details["type"] == "extra_forbidden" and details["input"] is None:
+        return "a word here is no setting and has no value", f"Write `setting: value`, with the space. {QUOTE_IT}"
     if details["type"] == "extra_forbidden":
         names = {name for model in (schema, *schema.get("$defs", {}).values()) for name in model.get("properties", ())}
         close = get_close_matches(str(details["loc"][-1]), names - {details["loc"][-1]}, n=1)

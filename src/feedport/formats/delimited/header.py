@@ -13,8 +13,6 @@ from feedport.formats.rows import Column
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
 MOST_COLUMNS = 1000
-# The characters at the top of a file in which its header must end.
-LONGEST_HEAD = 1 << 20
 NUMBER_OR_DATE = r"[-+]?\d[\d\s.,:/TZ+-]*"
 
 
@@ -42,13 +40,10 @@ class Header:
 
 def find_header(text: str, dialect: Dialect, mode: str, columns: Sequence[Column], name: str) -> Header | None:
     """Give None for a text with no rows at all."""
-    marks, head = (dialect.quote, dialect.escape), text[:LONGEST_HEAD]
+    marks = (dialect.quote, dialect.escape)
     separators = [mark for mark in dict.fromkeys(dialect.separator + USUAL_SEPARATORS) if mark not in marks]
-    readings = (islice(_rows(head, replace(dialect, separator=mark)), MOST_TITLE_ROWS + 1) for mark in separators)
+    readings = (islice(_rows(text, replace(dialect, separator=mark)), MOST_TITLE_ROWS + 1) for mark in separators)
     rows = _to_widest_fit(readings, len(columns)) if mode == "unchecked" else _to_best_names(readings, columns)
-    if len(text) > len(head) and (not rows or rows[-1].end == len(head)):
-        problem = f"no header ends in the first {LONGEST_HEAD >> 20} MB"
-        raise BadFile(problem, at=name, remedy="Check the file's line ends, and start it with its header.")
     return _header(rows, mode, columns, name) if rows else None
 
 
@@ -143,8 +138,10 @@ def _is_data(row: Row, width: int) -> bool:
     if len(row.cells) + row.spare < width:
         return False
     starts_with_id = bool(re.fullmatch(r"\S*\d\S*", filled[0]))
-    is_all_codes = len(filled) == width and all(re.fullmatch(r"\S*[^\s:]", cell) for cell in filled)
-    return starts_with_id or is_all_codes or len(filled) > 2
+    # `Exported,2026-01-31` and `Rows:,250` are titles, and `ann,250` is not.
+    is_one_word = len(filled) == width and re.fullmatch(r"\S*[^\s:]", filled[0])
+    ends_with_code = re.fullmatch(r"(?!\d+[-/.]\d+[-/.]\d)\S*[\d@]\S*", filled[-1])
+    return starts_with_id or len(filled) > 2 or bool(is_one_word and ends_with_code)
 
 
 def _by_name(row: Row, columns: Sequence[Column], at: str) -> list[int | None]:
