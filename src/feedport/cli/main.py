@@ -1,12 +1,12 @@
 """The `feedport` command. Each command imports its action when it runs, so that none pays for the others."""
 
 import io
-import os
 import sys
 
 import typer
 
 from feedport.cli import catalog, demo, files, ledger, runs
+from feedport.cli.memory import reuse_memory
 from feedport.cli.output import warn
 from feedport.core.errors import FeedportError, WrongCall
 
@@ -22,8 +22,7 @@ app.add_typer(runs.app, name="runs")
 
 
 def main() -> None:
-    # Threads hand batches to each other, so memory is reused best from one arena. Polars reads this on import.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:250,muzzy_decay_ms:0")
+    reuse_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -11,7 +11,7 @@ from typing import IO
 
 import polars as pl
 
-from feedport.core.frames import completed, filled, size_of
+from feedport.core.frames import nulls, size_of
 
 MEMORY_BYTES = 8 << 20
 
@@ -20,7 +20,9 @@ MEMORY_BYTES = 8 << 20
 class _Stored:
     offset: int
     size: int
-    schema: pl.Schema
+    height: int
+    # For each column, its one value if it has the same in every row, or else None.
+    same: dict[str, pl.Series | None]
 
 
 class Scratch(ExitStack):
@@ -54,6 +56,9 @@ class Spill:
         for (number,), part in parts.items():
             self.add(number, part)
 
+    def has(self, number: int) -> bool:
+        return number in self._bins
+
     def frames(self, number: int) -> Iterator[pl.DataFrame]:
         for item in self._bins.get(number, ()):
             yield self._load(item) if isinstance(item, _Stored) else item
@@ -65,9 +70,26 @@ class Spill:
     def _store(self, frame: pl.DataFrame) -> _Stored:
         self._file = self._file or self._scratch.file()
         offset = self._file.tell()
-        pl.DataFrame(filled(frame)).write_ipc(self._file)
-        return _Stored(offset, self._file.tell() - offset, frame.schema)
+        same = {column.name: _one_value(column) for column in frame}
+        pl.DataFrame([column for column in frame if same[column.name] is None]).write_ipc(self._file)
+        return _Stored(offset, self._file.tell() - offset, frame.height, same)
 
     def _load(self, stored: _Stored) -> pl.DataFrame:
         assert self._file is not None
-        return completed(pl.read_ipc(os.pread(self._file.fileno(), stored.size, stored.offset)), stored.schema)
+        written = pl.read_ipc(os.pread(self._file.fileno(), stored.size, stored.offset))
+        return pl.DataFrame(
+            {n: written[n] if one is None else _repeated(one, stored.height) for n, one in stored.same.items()}
+        )
+
+
+def _one_value(column: pl.Series) -> pl.Series | None:
+    """Partners leave many columns empty, or put the same text in every row."""
+    if not column.count():
+        return pl.Series([None], dtype=column.dtype)
+    if column.dtype == pl.String and not column.has_nulls() and column[0] == column[-1] and (column == column[0]).all():
+        return pl.Series([column[0]])
+    return None
+
+
+def _repeated(one: pl.Series, count: int) -> pl.Series:
+    return nulls(count, one.dtype) if one.has_nulls() else one.new_from_index(0, count)

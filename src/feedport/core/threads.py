@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -29,17 +30,17 @@ def ahead(work: Callable[[T], R], items: Iterable[T], *, by: int) -> Iterator[It
 
 
 @contextmanager
-def behind(work: Callable[[T], object]) -> Iterator[Callable[[T], None]]:
-    """Give a function that does `work(item)` in order, up to one item behind the caller."""
+def behind(work: Callable[P, object]) -> Iterator[Callable[P, None]]:
+    """Give a function that does `work` on another thread, up to one call behind the caller."""
     waiting: list[Future[object]] = []
 
     def catch_up() -> None:
         if waiting:
             waiting.pop().result()
 
-    def hand_over(item: T) -> None:
+    def hand_over(*arguments: P.args, **options: P.kwargs) -> None:
         catch_up()
-        waiting.append(pool.submit(work, item))
+        waiting.append(pool.submit(work, *arguments, **options))
 
     with ThreadPoolExecutor(1) as pool:
         yield hand_over

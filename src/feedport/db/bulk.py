@@ -8,12 +8,14 @@ import sqlalchemy as sa
 
 def listed(values: pl.Series) -> sa.TableValuedAlias:
     """A table with the column `value`."""
-    return _table("[", _json(values), "]")
+    if values.dtype == pl.String:
+        return _table("[", _joined(_json(values)), "]")
+    return _table("[", values.to_frame().write_csv(include_header=False, line_terminator=",")[:-1], "]")
 
 
 def paired(keys: pl.Series, values: pl.Series) -> sa.TableValuedAlias:
-    """A table with the columns `key`, as text, and `value`."""
-    return _table("{", pl.concat_str(pl.lit('"'), keys, pl.lit('":'), _json(values)), "}")
+    """A table with two columns of text: `key`, from whole numbers, and `value`."""
+    return _table("{", _joined(pl.concat_str(pl.lit('"'), keys, pl.lit('":'), _json(values))), "}")
 
 
 def fetch(connection: sa.Connection, query: sa.Select[Any]) -> pl.DataFrame:
@@ -35,11 +37,12 @@ def _split(column: sa.ColumnElement[Any], text: str | None) -> pl.Series:
 
 
 def _json(values: pl.Series) -> pl.Expr:
-    if values.dtype != pl.String:
-        return pl.lit(values).cast(pl.String)
     return pl.struct(v=values).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
 
 
-def _table(opening: str, parts: pl.Expr, closing: str) -> sa.TableValuedAlias:
-    document = opening + pl.select(parts.str.join(",")).item() + closing
-    return sa.func.json_each(sa.literal(document, sa.Text)).table_valued("key", "value")
+def _joined(parts: pl.Expr) -> str:
+    return str(pl.select(parts.str.join(",")).item())
+
+
+def _table(*document: str) -> sa.TableValuedAlias:
+    return sa.func.json_each(sa.literal("".join(document), sa.Text)).table_valued("key", "value")

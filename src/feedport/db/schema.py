@@ -73,7 +73,7 @@ members = sa.Table(
     _id(),
     _column("loyalty_id", sa.Text, unique=True),
     _column("active", sa.SmallInteger),
-    sa.Index("ix_members_inactive", "id", sqlite_where=sa.text("active = 0"), postgresql_where=sa.text("active = 0")),
+    sa.Index("ix_members_inactive", "id", sqlite_where=sa.text("active = 0")),
 )
 
 identities = sa.Table(

@@ -20,6 +20,8 @@ from feedport.ledger.books import Books, Overlay, ScratchBooks
 from feedport.ledger.directory import Directory
 from feedport.ledger.process import Details, Process
 
+Answer = Callable[[pl.DataFrame], None]
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -48,20 +50,21 @@ class LedgerDestination:
         rows = pl.concat([part.rows for part in parts], rechunk=True)
         return Prepared(batch, read, Judged(rows, together(part.rejected for part in parts)), directory)
 
-    def post(self, prepared: Prepared, details: Sequence[Details], step: Step) -> pl.DataFrame:
-        """Post what can be posted, and give the outcomes of the rest."""
+    def post(self, prepared: Prepared, details: Sequence[Details], step: Step, answer: Answer) -> None:
+        """Post what can be posted. `answer` gets the outcomes of the rest as soon as they are known."""
         connection = step.journal.connection
         books = Books(connection) if self._overlay is None else ScratchBooks(connection, self._overlay)
         resolved = self._current(prepared, connection).resolved
         earlier = self._repeats.earlier(prepared.batch, resolved.rows["key_high"], step)
         fresh = self._without_repeats(resolved.rows, earlier, connection)
         settled = self._settle(fresh.rows, self._repeats.twins(prepared.batch), books)
-        if settled.rows.height:
-            if self._overlay is None:
-                self._record(settled.rows, details, step)
-            self._process.apply(settled.rows, books)
         self._repeats.remember(prepared.batch, [earlier, settled.rows])
-        return together([resolved.rejected, fresh.rejected, settled.rejected])
+        if settled.rows.height:
+            self._process.apply(settled.rows, books)
+        answer(together([resolved.rejected, fresh.rejected, settled.rejected]))
+        if self._overlay is None:
+            self._record(settled.rows, details, step)
+        books.write()
 
     def _record(self, rows: pl.DataFrame, details: Sequence[Details], step: Step) -> None:
         def records(piece: Details, some: pl.DataFrame) -> dict[Kind, pl.DataFrame]:

@@ -35,11 +35,11 @@ def keep(files: FileStore, name: str, origin: str, fetch: Fetch) -> Original:
     files.sweep()
     digest = hashlib.sha256()
     with files.draft() as draft:
-        with behind(digest.update) as add_to_digest:
+        with behind(draft.write) as store:
 
             def write(data: bytes) -> None:
-                add_to_digest(data)
-                draft.write(data)
+                store(data)
+                digest.update(data)
 
             fetch(write)
         draft.keep(original_path(digest.hexdigest()))

@@ -9,7 +9,7 @@ from feedport.catalog.plan import Plan
 from feedport.core.rules import OUTCOME, together, without
 from feedport.core.spill import Scratch
 from feedport.db.schema import runs, segments
-from feedport.destinations.ledger import LedgerDestination, Prepared
+from feedport.destinations.ledger import Answer, LedgerDestination, Prepared
 from feedport.engine.stage import Batch, Part, Stage
 from feedport.engine.worker import Worker
 from feedport.journal.repeats import Repeats
@@ -21,6 +21,7 @@ SAMPLE_ROWS = 5000
 @dataclass(frozen=True)
 class Ready:
     batch: Batch
+    lines: pl.Series
     invalid: pl.DataFrame
     prepared: Prepared
 
@@ -50,15 +51,18 @@ class Poster:
         prepared = self._destination.prepare(
             batch.number, lambda: (without(r, posted) for r in self._stage.valid(batch))
         )
-        return Ready(batch, without(self._stage.rejected(batch), posted), prepared)
+        return Ready(batch, self._stage.lines(batch), without(self._stage.rejected(batch), posted), prepared)
 
-    def post(self, ready: Ready) -> pl.DataFrame:
-        """Give the outcomes of the rows that did not post, in file order."""
-        with self._worker.step(self._space) as step:
-            refused = self._destination.post(ready.prepared, self._stage.details(ready.batch), step)
+    def post(self, ready: Ready, answer: Answer) -> None:
+        """`answer` gets the outcomes of the rejected rows, in order, while the batch is still being committed."""
+
+        def record(refused: pl.DataFrame) -> None:
             rejected = together([ready.invalid, refused]).sort("line")
-            self._worker.record(step, self._stage.lines(ready.batch), rejected)
-        return rejected
+            self._worker.record(step, ready.lines, rejected)
+            answer(rejected)
+
+        with self._worker.step(self._space) as step:
+            self._destination.post(ready.prepared, self._stage.details(ready.batch), step, record)
 
     def recorded(self, batch: Batch) -> pl.DataFrame:
         mine = (segments.c.run_id == self._worker.run.id, segments.c.kind == "outcomes")

@@ -1,6 +1,8 @@
 """The way of a file, from its kept original to its response."""
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import polars as pl
 
@@ -16,7 +18,7 @@ from feedport.engine.intake import is_intact, original_path
 from feedport.engine.posting import Poster
 from feedport.engine.reading import Reading
 from feedport.engine.records import RunRecord, Status, get_run
-from feedport.engine.stage import Batch, Part, Stage
+from feedport.engine.stage import Part, Stage
 from feedport.engine.worker import Worker
 from feedport.formats.text import PIECE_BYTES
 from feedport.mapping.mapper import Mapped
@@ -27,7 +29,7 @@ class FileRun:
     """A resumed run goes the same way. It only takes the outcomes of committed batches from the journal."""
 
     def __init__(self, worker: Worker, plan: Plan, scratch: Scratch, progress: Progress) -> None:
-        self._worker, self._plan, self._progress = worker, plan, progress
+        self._worker, self._plan, self._scratch, self._progress = worker, plan, scratch, progress
         self._storage, self._run = worker.storage, worker.run
         self._mapper, self._responder = plan.mapper(), plan.responder()
         self._stage = Stage(scratch, plan.integration.settings.batch_rows, self._run.checkpoint)
@@ -42,7 +44,7 @@ class FileRun:
         pass_gate(self._worker, integration, reader.header, self._stage.rows)
         if not self._mapper.identity.has_unique_key:
             self._stage.number_equal_rows()
-        return self._post_and_answer(reader.names)
+        return self._answer(reader.names)
 
     def _read(self) -> Reading:
         with self._storage.files.path(original_path(self._run.sha256)).open("rb") as source:
@@ -64,23 +66,27 @@ class FileRun:
         """Members load while the rest of the file is read."""
         self._poster.expect(first, first.rows.height * self._run.file_size // PIECE_BYTES)
 
-    def _post_and_answer(self, input_names: list[str]) -> str:
-        poster, to_post = self._poster, self._stage.to_post()
+    def _answer(self, input_names: list[str]) -> str:
+        """The response counts only once it is kept, which is after the last commit."""
         with self._storage.files.draft() as response:
-
-            def answer(answered: tuple[Batch, pl.DataFrame]) -> None:
-                batch, rejected = answered
-                self._responder.write_rows(response, self._stage.echoes(batch), rejected)
-
             self._responder.write_header(response, input_names)
-            with behind(answer) as hand_over, ahead(poster.prepare, to_post, by=1) as prepared:
-                poster.find_repeats()
-                for batch in self._stage.batches:
-                    is_committed = batch.last_line <= self._run.checkpoint
-                    hand_over((batch, poster.recorded(batch) if is_committed else poster.post(next(prepared))))
-                    self._progress(f"Posting {self._run.file_name}", batch.number + 1, len(self._stage.batches))
-            response.keep(name := f"responses/{self._run.id // 1000}/{self._run.id}")
+            with behind(partial(self._responder.write_rows, response)) as write_rows:
+                self._post(write_rows)
+            with behind(self._scratch.close) as discard_scratch:
+                discard_scratch()
+                response.keep(name := f"responses/{self._run.id // 1000}/{self._run.id}")
         return name
+
+    def _post(self, write_rows: Callable[[Iterator[pl.DataFrame], pl.DataFrame], None]) -> None:
+        with ahead(self._poster.prepare, self._stage.to_post(), by=1) as prepared:
+            self._poster.find_repeats()
+            for batch in self._stage.batches:
+                answer = partial(write_rows, self._stage.echoes(batch))
+                if batch.last_line <= self._run.checkpoint:
+                    answer(self._poster.recorded(batch))
+                else:
+                    self._poster.post(next(prepared), answer)
+                self._progress(f"Posting {self._run.file_name}", batch.number + 1, len(self._stage.batches))
 
 
 def work_on(storage: Storage, run: RunRecord, progress: Progress) -> RunRecord:

@@ -27,6 +27,9 @@ class Partitions:
             self.add(frame)
         return self
 
+    def has(self, number: int) -> bool:
+        return self._spill.has(number)
+
     def frames(self, number: int) -> Iterator[pl.DataFrame]:
         return self._spill.frames(number)
 

@@ -42,11 +42,13 @@ class Repeats:
         self._surveyed_batch = self._space.last_batch(journal.connection)
         history = self._history(journal, keys)
         for number, occurrences in Partitions(self._scratch, keys.count).fill(keys.read()):
-            firsts = self._mark_twins(occurrences)
-            index = None
-            for postings in history.frames(number):
-                index = index or Index(firsts["key_high"])
-                self._hand_on(postings, firsts["batch"].gather(index.find(postings["key_high"])))
+            twinned = has_twin(occurrences["key_high"])
+            first_twins = self._mark_twins(occurrences.filter(twinned))
+            if history.has(number):
+                firsts = pl.concat([occurrences.filter(~twinned), first_twins], rechunk=True)
+                index = Index(firsts["key_high"])
+                for postings in history.frames(number):
+                    self._hand_on(postings, firsts["batch"].gather(index.find(postings["key_high"])))
 
     def twins(self, batch: int) -> pl.Series:
         """The first halves of this batch's keys that occur more than once in the file."""
@@ -74,16 +76,14 @@ class Repeats:
     def _hand_on(self, postings: pl.DataFrame, batches: pl.Series) -> None:
         self._postings.deal(postings.filter(batches.is_not_null()), batches.drop_nulls())
 
-    def _mark_twins(self, occurrences: pl.DataFrame) -> pl.DataFrame:
-        """Note the keys that occur twice, and give the first occurrence of every key."""
-        twinned = has_twin(occurrences["key_high"])
-        if not twinned.any():
-            return occurrences
-        high = pl.col("key_high")
-        twins = occurrences.filter(twinned).unique().sort("key_high", "batch")
+    def _mark_twins(self, twins: pl.DataFrame) -> pl.DataFrame:
+        """Note the occurrences of keys that occur twice, and give the first of each."""
+        if twins.is_empty():
+            return twins
+        high, twins = pl.col("key_high"), twins.unique().sort("key_high", "batch")
         marks = twins.select(high, next_batch=pl.when(high == high.shift(-1)).then(pl.col("batch").shift(-1)))
         self._twins.deal(marks, twins["batch"])
-        return pl.concat([occurrences.filter(~twinned), twins.filter(high.ne_missing(high.shift()))])
+        return twins.filter(high.ne_missing(high.shift()))
 
     def _history(self, journal: Journal, keys: FileKeys) -> Partitions:
         """The partner's postings, less most of those that no key of the file can match."""

@@ -23,7 +23,7 @@ from feedport.ledger.directory import (
 
 # All the points ever moved, up to MOST_POINTS. No balance is larger, so most batches need read none.
 TURNOVER = "turnover"
-ACCOUNTS_PER_STATEMENT = 50_000
+ACCOUNTS_PER_STATEMENT = 200_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Books:
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
+        self._changes: list[sa.Executable] = []
         raise_counter(connection, TURNOVER, by=0)
 
     def find(self, listing: Listing, keys: pl.Series) -> pl.Series:
@@ -72,20 +73,31 @@ class Books:
         self._insert(identities, sa.select(given.c.value, sa.cast(given.c.key, Whole)))
         self._insert(accounts, sa.select(listed(new.accounts["id"]).c.value, sa.literal(0)))
 
+    def write(self) -> None:
+        """Run the changes. They are made ready first, so that this needs no turn on Polars' busy threads."""
+        while self._changes:
+            self.connection.execute(self._changes.pop(0))
+
     def _rows(self, listing: Listing, keys: pl.Series) -> pl.DataFrame:
         return listing.among(self.connection, keys)
 
     def _insert(self, table: sa.Table, rows: sa.SelectBase) -> None:
-        self.connection.execute(table.insert().from_select(table.columns.keys(), rows))
+        self._changes.append(table.insert().from_select(table.columns.keys(), rows))
 
     def _add(self, account_ids: pl.Series, points: pl.Series) -> None:
-        # Every account exists. SQLite does this in two thirds of the time of an UPDATE ... FROM.
-        first = account_ids[0]
-        given = paired(account_ids - first, points)
-        rows = sa.select(sa.cast(given.c.key, Whole) + first, given.c.value).where(sa.true())
+        """Each account, in order, travels with its points as one number, which SQL reads a third faster than two."""
+        first, half = account_ids[0], len(account_ids) // 2
+        bits = (account_ids[-1] - first).bit_length()
+        if bits and (points.abs() >= 1 << (62 - bits)).any():
+            self._add(account_ids[:half], points[:half])
+            self._add(account_ids[half:], points[half:])
+            return
+        packed = listed(points * (1 << bits) + (account_ids - first)).c.value
+        # Every account exists. SQLite does an upsert in two thirds of the time of an UPDATE ... FROM.
+        rows = sa.select(packed.bitwise_and((1 << bits) - 1) + first, packed.bitwise_rshift(bits)).where(sa.true())
         insert = upsert(accounts).from_select(["id", "balance"], rows)
         added = {"balance": accounts.c.balance + insert.excluded.balance}
-        self.connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=added))
+        self._changes.append(insert.on_conflict_do_update(index_elements=["id"], set_=added))
 
 
 @dataclass
@@ -100,7 +112,7 @@ class Overlay:
 
 class ScratchBooks(Books):
     def __init__(self, connection: sa.Connection, overlay: Overlay) -> None:
-        self.connection, self._overlay = connection, overlay
+        self.connection, self._overlay, self._changes = connection, overlay, []
 
     def balances(self, account_ids: pl.Series) -> pl.Series:
         return super().balances(account_ids) + Answers(self._overlay.added).to(account_ids).fill_null(0)

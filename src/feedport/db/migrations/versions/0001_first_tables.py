@@ -38,14 +38,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
         sa.UniqueConstraint("loyalty_id", name=op.f("uq_members_loyalty_id")),
     )
-    op.create_index(
-        "ix_members_inactive",
-        "members",
-        ["id"],
-        unique=False,
-        sqlite_where=sa.text("active = 0"),
-        postgresql_where=sa.text("active = 0"),
-    )
+    op.create_index("ix_members_inactive", "members", ["id"], unique=False, sqlite_where=sa.text("active = 0"))
     op.create_table(
         "claims",
         sa.Column("id", WHOLE, nullable=False),
