@@ -51,7 +51,7 @@ def purchases(*, keyed=False, value=None, **settings):
     fields = [
         {"name": "member", "target": "loyaltyId"},
         {"name": "points", "target": "value", "type": "integer", **(value or {})},
-        {"name": "reference", "target": "externalId", "unique_key": keyed},
+        {"name": "reference", "target": "externalId" if keyed else "description", "unique_key": keyed},
         {"name": "scheme", "target": "schemeId", "from_file": False, "default": "4321"},
     ]
     return feed("purchases", "activity", fields, **settings)

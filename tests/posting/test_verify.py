@@ -30,6 +30,7 @@ def failures(feedport):
 
 
 def test_a_new_installation_is_sound(blank):
+    blank.apply({"kind": "scheme", "name": "1"})
     blank.assert_sound()
 
 

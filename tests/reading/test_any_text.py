@@ -40,9 +40,13 @@ class Parser:
 
     def rows(self, width):
         while self.at < len(self.text):
+            start = self.at
             line, cells = len(re.findall(r"\r\n|\r|\n", self.text[: self.at])) + 1, [self.cell()]
             while self.take(self.separator):
                 cells.append(self.cell())
+            lines = re.split(r"[\r\n]+", self.text[start : self.at])
+            if width > 2 and len(lines) > 1 and all(text.count(self.separator) == width - 1 for text in lines):
+                cells = [None] if any(cell is None or cell.strip() for cell in cells) else cells
             self.take("\r\n", "\r", "\n")
             if any(cell is None or cell.strip() for cell in cells):
                 yield line, cells if len(cells) == width and None not in cells else None

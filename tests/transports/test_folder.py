@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from feedport.core import disk
 from feedport.core.errors import BadSetup, PassingFault
-from feedport.transports import disk
 from feedport.transports.base import NameTaken
 from feedport.transports.folder import FolderSettings, FolderTransport
 from feedport.transports.registry import connect

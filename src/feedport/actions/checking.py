@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from feedport.catalog.documents import Partner, Template
+from feedport.catalog.documents import Integration, Partner, Template
 from feedport.catalog.store import Catalog
 from feedport.core.errors import BadFile, disk_faults
 from feedport.db.storage import Storage
@@ -24,11 +24,11 @@ class Checked:
     rejected: pl.DataFrame
 
 
-def check(storage: Storage, template_name: str, path: Path) -> Iterator[Checked]:
+def check(storage: Storage, template_name: str, path: Path, partner: str | None = None) -> Iterator[Checked]:
     with storage.database.read() as connection:
         catalog = Catalog(connection, storage.vault)
         template = catalog.get(Template, template_name).settings
-        zone = catalog.get(Partner, template.partner).settings.time_zone
+        zone = _zone(catalog, template, partner)
     mapper, name = Mapper(template.fields, template.process_type, zone), printable(path.name)
     with disk_faults(path), path.open("rb") as source:
         reading = Reading(source, name, template, mapper)
@@ -38,3 +38,13 @@ def check(storage: Storage, template_name: str, path: Path) -> Iterator[Checked]
             lambda _, mapped: Checked(name, mapper.for_people(mapped), mapped.rejected.sort("line"))
         ) as blocks:
             yield from blocks
+
+
+def _zone(catalog: Catalog, template: Template, partner: str | None) -> str:
+    """The named partner's, or else the one that the template's runs all read dates in, or else its owner's."""
+    users = {item.settings.partner for item in catalog.all(Integration) if item.settings.template == template.name}
+    zones = {
+        catalog.get(Partner, name).settings.time_zone
+        for name in ([partner] if partner else users or [template.partner])
+    }
+    return zones.pop() if len(zones) == 1 else catalog.get(Partner, template.partner).settings.time_zone

@@ -15,7 +15,7 @@ from feedport.catalog.store import Catalog
 from feedport.core.errors import WrongCall, disk_faults
 from feedport.core.rules import OUTCOME
 from feedport.db.bulk import listed
-from feedport.db.schema import feed_files, outbox, run_logs, runs, segments
+from feedport.db.schema import feed_files, run_logs, runs, segments
 from feedport.db.storage import Storage
 from feedport.engine.intake import original_path
 from feedport.engine.records import RunRecord, find_runs
@@ -52,13 +52,6 @@ def logs(storage: Storage, run: RunRecord) -> list[LogLine]:
         return [LogLine(*row) for row in connection.execute(query.order_by(run_logs.c.id))]
 
 
-def waiting_faults(storage: Storage, run: RunRecord) -> list[str]:
-    """What has kept the response, or the tidying of the partner's folders, from being done."""
-    query = sa.select(outbox.c.error).where(outbox.c.run_id == run.id, outbox.c.error.is_not(None))
-    with storage.database.read() as connection:
-        return list(connection.scalars(query))
-
-
 def rejections(storage: Storage, run: RunRecord, limit: int) -> Iterator[pl.DataFrame]:
     """The outcomes of the first rows that did not post. `first_name` is the name of the feed file `first_file`."""
     left = min(limit, run.rejected)
@@ -89,10 +82,14 @@ def save_original(storage: Storage, run: RunRecord, path: Path) -> None:
     _save(storage.files.path(original_path(run.sha256)), path)
 
 
-def _save(source: Path, path: Path) -> None:
-    """A file appears only when it is complete. A pipe or a device is just written to."""
+def require_folder_for(path: Path) -> None:
     if not path.parent.is_dir():
         raise WrongCall("there is no such folder", at=str(path.parent), remedy="Create it first.")
+
+
+def _save(source: Path, path: Path) -> None:
+    """A file appears only when it is complete. A pipe or a device is just written to."""
+    require_folder_for(path)
     with disk_faults(path):
         if path.exists() and (path.is_symlink() or not path.is_file()):
             with source.open("rb") as data, path.open("wb") as sink:

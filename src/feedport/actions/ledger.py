@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from feedport.catalog.store import Catalog
+from feedport.core.errors import WrongCall
 from feedport.db.storage import Storage
 from feedport.engine.verify import Verdict, Verifier
 from feedport.ledger.balances import named_balances
@@ -16,4 +18,6 @@ def balances(storage: Storage, member: str | None = None) -> Iterator[pl.DataFra
 
 def verify(storage: Storage) -> Iterator[Verdict]:
     with storage.database.read() as connection:
+        if not Catalog(connection, storage.vault).version:
+            raise WrongCall("nothing is stored here", at=str(storage.home), remedy="Check FEEDPORT_HOME.")
         yield from Verifier(storage, connection).verdicts()

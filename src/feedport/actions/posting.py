@@ -15,7 +15,7 @@ from feedport.db.storage import Storage
 from feedport.engine import intake, outbox
 from feedport.engine.connections import Connections
 from feedport.engine.finishing import Notice, Report, finish, resume_all
-from feedport.engine.records import UNFINISHED, RunRecord
+from feedport.engine.records import RunRecord
 from feedport.engine.run import check_original
 from feedport.transports.paths import printable
 
@@ -76,13 +76,14 @@ def reprocess(
     with storage.database.write() as connection:
         plan = _plan(storage, connection, earlier.integration)
         dry_run = dry_run or plan.integration.settings.dry_run
-        last = intake.last_real_run(connection, earlier.feed_file_id)
-        if last and last.status in UNFINISHED and not dry_run:
-            run = intake.take_over(connection, last.id)
-        else:
-            run = intake.start(connection, plan, earlier.feed_file_id, dry_run=dry_run)
-            if not dry_run and earlier.picked_up:
-                outbox.owe(connection, run.id, "respond")
+        last = intake.last_run_that_counts(connection, earlier.feed_file_id)
+        run = intake.resume_or_start(connection, plan, earlier.feed_file_id, dry_run=dry_run)
+        if run.picked_up and not dry_run and not (last and last.id == run.id):
+            outbox.owe(connection, run.id, "respond")
+    if last and last.id != run.id and last.posted:
+        yield Notice(
+            f"{last.posted:,} rows of {run.file_name} had posted by run {last.id}. They stand, and do not post again."
+        )
     yield from _finish(storage, plan, run, progress)
 
 

@@ -53,7 +53,7 @@ def _of_integration(integration: Integration, catalog: Catalog) -> Iterator[Faul
     yield from _unusable(Template, integration.template, integration, catalog)
     if (template := catalog.find(Template, integration.template)) and template.settings.process is None:
         yield f"template {integration.template} has no process", "Set its `process`."
-    for name in {integration.input.connection, integration.outbound[0]} if integration.input else ():
+    for name in {connection for connection, _ in integration.folders.values()}:
         yield from _unusable(Connection, name, integration, catalog)
 
 

@@ -185,12 +185,22 @@ class Integration(Owned):
             "outbound"
         )
 
+    @property
+    def folders(self) -> dict[str, tuple[str, str]]:
+        """The connection and the path of each folder that it uses."""
+        if self.input is None:
+            return {}
+        paths = {
+            "inbound": self.input.inbound,
+            "processed": self.input.processed_folder,
+            "error": self.input.error_folder,
+        }
+        return {role: (self.input.connection, path) for role, path in paths.items()} | {"outbound": self.outbound}
+
     @model_validator(mode="after")
     def _folders_differ(self) -> Self:
-        if self.input:
-            folders = (self.input.inbound, self.input.processed_folder, self.input.error_folder)
-            if len({*((self.input.connection, folder) for folder in folders), self.outbound}) < 4:
-                raise ValueError("two of inbound, processed, error and outbound are one folder. Give each its own")
+        if len(set(self.folders.values())) < len(self.folders):
+            raise ValueError("two of inbound, processed, error and outbound are one folder. Give each its own")
         return self
 
 

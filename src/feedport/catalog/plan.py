@@ -45,4 +45,5 @@ class Plan:
         partner, process = self.partner.settings, self.template.settings.process_type
         assert process is not None
         schemes = [terms.Scheme(item.id, item.settings.name, item.settings) for item in self.schemes]
-        return process(terms.Terms(schemes, None if partner.is_hosting else partner.grant, started_at))
+        sensitive = frozenset(f.target for f in self.template.settings.fields if f.sensitive and f.target)
+        return process(terms.Terms(schemes, None if partner.is_hosting else partner.grant, started_at, sensitive))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from feedport.catalog.checks import faults_of
 from feedport.catalog.documents import HOST, Document, Integration, Partner
+from feedport.catalog.folders import check_folders
 from feedport.catalog.rekey import changed_keys
 from feedport.catalog.store import VERSION, Catalog
 from feedport.core.errors import BadSetup
@@ -40,6 +41,7 @@ def publish(storage: Storage, documents: Sequence[Placed], *, rekey: bool = Fals
         if any(change.action != "unchanged" for change in changes):
             raise_counter(connection, VERSION)
             _check([placed.document for placed in documents], places, after)
+            check_folders(storage, after)
             if not rekey:
                 _check_keys(before, after)
         return changes

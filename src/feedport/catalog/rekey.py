@@ -35,9 +35,16 @@ def _change(old: Plan, new: Plan) -> str | None:
             return f"how the field {field.name} is read"
         if _has_moved(was, field, old.template.settings, new.template.settings):
             return f"the column of the field {field.name}"
+        if field.type in ("string", "json") and _spelling(old) != _spelling(new):
+            return f"the encoding, quote or escape that the field {field.name} is read with"
         if field.type == "date" and old.partner.settings.time_zone != new.partner.settings.time_zone:
             return f"the time zone of the field {field.name}"
     return None
+
+
+def _spelling(plan: Plan) -> tuple[str | None, ...]:
+    settings = plan.template.settings.format
+    return settings.encoding, settings.quote, settings.escape
 
 
 def _has_moved(was: InputField, field: InputField, old: Template, new: Template) -> bool:

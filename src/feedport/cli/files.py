@@ -50,6 +50,7 @@ def _check_response(response: Path | None, files: list[Path]) -> None:
 def check(
     template: Annotated[str, typer.Argument(help="The template's name.")],
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The file to read.")],
+    partner: Annotated[str | None, typer.Option(help="Read dates in this partner's time zone.")] = None,
 ) -> None:
     """Print a file's valid rows as JSON Lines, and its problems on standard error. Nothing is posted."""
     from feedport.actions import checking
@@ -57,7 +58,7 @@ def check(
     from feedport.cli.reports import described
 
     valid = invalid = 0
-    for checked in checking.check(open_home(), template, file):
+    for checked in checking.check(open_home(), template, file, partner):
         say_json_lines(checked.rows.write_ndjson())
         if checked.rejected.height:
             print(described(checked.rejected, checked.file_name).str.join("\n").item(), file=sys.stderr)

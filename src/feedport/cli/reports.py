@@ -11,7 +11,7 @@ from feedport.actions import history
 from feedport.actions.posting import Notice, Report, RunRecord
 from feedport.app import Storage
 from feedport.cli.output import CONTROLS, say, say_json, say_table, warn
-from feedport.core.errors import FeedportError, WrongCall
+from feedport.core.errors import FeedportError
 
 
 def as_json(run: RunRecord) -> dict[str, Any]:
@@ -26,6 +26,7 @@ def as_json(run: RunRecord) -> dict[str, Any]:
         "file": run.file_name,
         "feed_file": run.feed_file_id,
         "error": run.error,
+        "waiting": run.waiting,
         "started_at": run.started_at.isoformat(),
         "ended_at": run.ended_at and run.ended_at.isoformat(),
     }
@@ -49,10 +50,9 @@ def described(rejected: pl.DataFrame, file_name: str) -> pl.Series:
 
 
 def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) -> None:
-    waiting = history.waiting_faults(storage, run)
     if wants_json:
         rows = [row for rejected in history.rejections(storage, run, limit) for row in rejected.to_dicts()]
-        return say_json({**as_json(run), "waiting": waiting, "rejections": rows})
+        return say_json({**as_json(run), "rejections": rows})
     say(summary(run))
     facts = [
         ("Integration", run.integration),
@@ -60,7 +60,7 @@ def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) 
         ("Started", f"{run.started_at:%F %T} UTC"),
         ("Ended", run.ended_at and f"{run.ended_at:%F %T} UTC"),
         ("Error", run.error),
-        *(("Waiting", fault) for fault in waiting),
+        ("Waiting", run.waiting),
     ]
     say_table([fact for fact in facts if fact[1]])
     for rejected in history.rejections(storage, run, limit):
@@ -85,8 +85,8 @@ class Reporter:
     _saved: int = 0
 
     def __post_init__(self) -> None:
-        if self.response and not self.response.parent.is_dir():
-            raise WrongCall("there is no such folder", at=str(self.response.parent), remedy="Create it first.")
+        if self.response:
+            history.require_folder_for(self.response)
 
     def report(self, reports: Iterable[Report]) -> None:
         for report in reports:

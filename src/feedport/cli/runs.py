@@ -30,7 +30,8 @@ def list_runs(
         ("RUN", "STARTED (UTC)", "INTEGRATION", "FILE", "STATUS", "ROWS", "POSTED", "REJECTED")
     ]
     for run in runs:
-        status, started = run.status + (" (dry run)" if run.dry_run else ""), f"{run.started_at:%F %T}"
+        note = " (dry run)" if run.dry_run else " (hand-back waiting)" if run.waiting else ""
+        status, started = run.status + note, f"{run.started_at:%F %T}"
         rows.append((run.id, started, run.integration, run.file_name, status, run.rows, run.posted, run.rejected))
     say_table(rows)
 

@@ -32,7 +32,10 @@ class WrongCall(FeedportError):
 
 
 class TakenOver(FeedportError):
-    """Stop quietly. Another worker has this run."""
+    """Stop quietly. Another worker has this work."""
+
+    def __init__(self, at: str) -> None:
+        super().__init__("another process has taken it over", at=at, remedy="Let that one finish.")
 
 
 @contextmanager

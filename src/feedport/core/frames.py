@@ -5,6 +5,14 @@ from functools import lru_cache
 
 import polars as pl
 
+# Polars takes bytes that start like a compressed file, as `x^` does, to be one.
+# So whatever it reads starts with an empty line.
+GUARD = b"\n"
+
+
+def guarded_lines(data: bytes) -> pl.Series:
+    return pl.read_lines(data).to_series().slice(1)
+
 
 def nulls(count: int, dtype: pl.DataType | type[pl.DataType]) -> pl.Series:
     return _many_nulls(dtype, count.bit_length()).slice(0, count)

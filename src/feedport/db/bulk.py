@@ -5,6 +5,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
+from feedport.core.frames import GUARD, guarded_lines
+
 
 def listed(values: pl.Series) -> sa.TableValuedAlias:
     """A table with the column `value`."""
@@ -33,7 +35,7 @@ def _split(column: sa.ColumnElement[Any], text: str | None) -> pl.Series:
     dtype = pl.String if isinstance(column.type, sa.String) else pl.Int64
     if text is None:
         return pl.Series(column.key, dtype=dtype)
-    return pl.Series(column.key, [text]).str.split("\n").explode().cast(dtype)
+    return guarded_lines(GUARD + text.encode()).cast(dtype).alias(column.key or "")
 
 
 def _json(values: pl.Series) -> pl.Expr:

@@ -65,6 +65,10 @@ class Database:
         # SQLite does not wait for a lock while it changes its journal mode, so first starts take turns here.
         with self.path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            # It holds members' identities, and the folder may be open to others. Closing any handle on it would drop
+            # this process's locks, so it is opened only if it is new.
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
             with self._transaction("PRAGMA page_size = 16384") as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = wal").close()
             with self.write() as connection:

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from feedport.core.disk import make_folders, sync_folder
+
 WRITE_BACK_BYTES = 16 << 20
 
 
@@ -34,16 +36,17 @@ class Draft:
         self.file.flush()
         os.fsync(self.file.fileno())
         target = self._root / name
-        _make_folder(target.parent)
+        make_folders(target.parent)
         self._path.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
 
 
 class FileStore:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.drafts = root / "drafts"
-        _make_folder(self.drafts)
+        root.mkdir(mode=0o700, exist_ok=True)
+        make_folders(self.drafts)
 
     def path(self, name: str) -> Path:
         return self.root / name
@@ -73,18 +76,3 @@ class FileStore:
             if path.exists():
                 return path, file
             file.close()
-
-
-def _make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        _sync_folder(folder.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

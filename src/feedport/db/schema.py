@@ -190,7 +190,6 @@ outbox = sa.Table(
     _link("run_id", "runs", index=True),
     _column("task", sa.Text),
     sa.Column("path", sa.Text),
-    _column("attempts", sa.Integer),
     sa.Column("error", sa.Text),
     *_lease(),
     sqlite_autoincrement=True,

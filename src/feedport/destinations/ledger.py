@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from feedport.core.frames import nulls
 from feedport.core.index import Index
 from feedport.core.rules import Judged, Rule, judge, together, without
-from feedport.db.database import Database
 from feedport.db.schema import feed_files
 from feedport.journal.keys import WHOLE_KEY
 from feedport.journal.repeats import Repeats
@@ -34,15 +33,11 @@ class Prepared:
 
 
 class LedgerDestination:
-    def __init__(self, database: Database, process: Process, repeats: Repeats, feed_file: int, dry_run: bool) -> None:
-        self._database, self._process, self._repeats, self._feed_file = database, process, repeats, feed_file
+    def __init__(
+        self, process: Process, directory: Directory, repeats: Repeats, feed_file: int, *, dry_run: bool
+    ) -> None:
+        self._process, self._directory, self._repeats, self._feed_file = process, directory, repeats, feed_file
         self._overlay = Overlay() if dry_run else None
-        self._directory = Directory(database)
-
-    def expect(self, sample: pl.DataFrame, rows: int) -> None:
-        """Load what a file of so many rows like these will need."""
-        self._directory.expected = rows
-        self._process.resolve(sample.with_row_index("row"), self._directory)
 
     def prepare(self, batch: int, read: Callable[[], Iterable[pl.DataFrame]]) -> Prepared:
         directory = self._directory
@@ -78,7 +73,7 @@ class LedgerDestination:
         if prepared.directory.is_current(connection):
             return prepared
         if not self._directory.is_current(connection):
-            self._directory = Directory(self._database, self._directory.expected)
+            self._directory = self._directory.renewed()
         return self.prepare(prepared.batch, prepared.read)
 
     def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, connection: sa.Connection) -> Judged:

@@ -60,7 +60,7 @@ class Claim:
 
     def _change(self, connection: sa.Connection, statement: sa.Update | sa.Delete) -> None:
         if not connection.execute(statement.where(claims.c.id == self.id, is_mine(claims))).rowcount:
-            raise TakenOver("another process has taken it over", at=self.name, remedy="Let that one finish.")
+            raise TakenOver(self.name)
 
 
 def claim_ids(database: Database, integration_id: int) -> list[int]:

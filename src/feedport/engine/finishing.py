@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from feedport.catalog.plan import Plan
 from feedport.core.errors import FeedportError, disk_faults
@@ -36,16 +36,17 @@ def resume_all(storage: Storage, plan: Plan, connections: Connections, progress:
             if get_run(connection, run.id).status not in ("stopped", "failed"):
                 continue
             mine = intake.take_over(connection, run.id)
-        yield _resumed(storage, mine, progress)
-        yield from _settled(storage, plan, connections, run.id)
+        yield from finish(storage, plan, connections, _resumed(storage, mine, progress), progress)
 
 
 def finish(
     storage: Storage, plan: Plan, connections: Connections, run: RunRecord, progress: Progress
 ) -> Iterator[Report]:
     """Work on a run unless it has ended, and hand back what is owed for it."""
-    yield _ended(storage, run, progress) if run.status == "running" else run
-    yield from _settled(storage, plan, connections, run.id)
+    run = _ended(storage, run, progress) if run.status == "running" else run
+    faults = list(_settled(storage, plan, connections, run.id))
+    yield replace(run, waiting=_current(storage, run).waiting) if faults else run
+    yield from faults
 
 
 def _resumed(storage: Storage, run: RunRecord, progress: Progress) -> RunRecord:

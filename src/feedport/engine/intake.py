@@ -60,19 +60,26 @@ def run_for(connection: sa.Connection, plan: Plan, original: Original, *, dry_ru
     A run that comes back as `running` is this process's to work on.
     """
     feed_file_id = _feed_file(connection, plan.integration.id, original)
-    last = last_real_run(connection, feed_file_id)
+    last = last_run_that_counts(connection, feed_file_id)
     if last and last.status == "completed":
         return last
+    return resume_or_start(connection, plan, feed_file_id, dry_run=dry_run)
+
+
+def resume_or_start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
+    last = last_run_that_counts(connection, feed_file_id)
     if last and last.status in UNFINISHED and not dry_run:
         return take_over(connection, last.id)
-    return start(connection, plan, feed_file_id, dry_run=dry_run)
+    return _start(connection, plan, feed_file_id, dry_run=dry_run)
 
 
-def last_real_run(connection: sa.Connection, feed_file_id: int) -> RunRecord | None:
-    return next(iter(find_runs(connection, runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, limit=1)), None)
+def last_run_that_counts(connection: sa.Connection, feed_file_id: int) -> RunRecord | None:
+    """A dry run and a refused one posted nothing, so what an earlier run posted still stands."""
+    counts = (runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, runs.c.status != "refused")
+    return next(iter(find_runs(connection, *counts, limit=1)), None)
 
 
-def start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
+def _start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
     values = {"feed_file_id": feed_file_id, "catalog_version": plan.version, "dry_run": dry_run, **lease()}
     values |= {"status": "running", "token": 1, "checkpoint": 0, "posted": 0, "rejected": 0, "started_at": now()}
     run_id = connection.execute(runs.insert().returning(runs.c.id), values).scalar_one()

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from feedport.core.clock import now
-from feedport.transports.base import Transport
+from feedport.transports.base import NameTaken, Transport
 from feedport.transports.paths import LONGEST_NAME_BYTES
 
 LONGEST_EXTENSION_BYTES = 20
@@ -38,3 +38,13 @@ def _fitted(name: str, tag: str = "") -> str:
         extension = ""
     room = LONGEST_NAME_BYTES - len((tag + extension).encode())
     return name.removesuffix(extension).encode()[:room].decode(errors="ignore") + tag + extension
+
+
+def move(transport: Transport, path: str, new_paths: Iterator[str]) -> str:
+    """Move a file to the first of some names that is free, and say where that is."""
+    while True:
+        try:
+            transport.rename(path, new_path := next(new_paths))
+        except NameTaken:
+            continue
+        return transport.locate(new_path)

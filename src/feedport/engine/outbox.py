@@ -8,21 +8,22 @@ import sqlalchemy as sa
 
 from feedport.catalog.documents import Integration
 from feedport.catalog.plan import Plan
-from feedport.core.errors import BadSetup, FeedportError, PassingFault, TakenOver, disk_faults
+from feedport.core.errors import FeedportError, TakenOver, disk_faults
 from feedport.db.leases import holding, is_mine, take
 from feedport.db.schema import feed_files, outbox, runs
 from feedport.db.storage import Storage
 from feedport.engine.connections import Connections
-from feedport.engine.names import free, numbered, plain, timed
+from feedport.engine.delivery import Delivery
+from feedport.engine.names import move, timed
 from feedport.engine.records import RunRecord, get_run, log
-from feedport.transports.base import NameTaken, Transport
+from feedport.transports.base import Transport
 
 # `respond` becomes `publish` once the response is on the server under its hidden name.
 Task = Literal["respond", "publish", "clear"]
 
 
 def owe(connection: sa.Connection, run_id: int, task: Task, path: str | None = None) -> None:
-    connection.execute(outbox.insert(), {"run_id": run_id, "task": task, "path": path, "attempts": 0})
+    connection.execute(outbox.insert(), {"run_id": run_id, "task": task, "path": path})
 
 
 def settle(
@@ -53,7 +54,7 @@ class _Errand:
                 done = self._clear() if self._row.task == "clear" else self._respond()
         except FeedportError as fault:
             with self._storage.database.write() as connection:
-                self._update(connection, attempts=outbox.c.attempts + 1, error=str(fault))
+                self._update(connection, error=str(fault))
                 if str(fault) != self._row.error:
                     log(connection, self._run.id, f"{fault} The next pick-up tries again.", "warning")
             return fault
@@ -76,34 +77,28 @@ class _Errand:
         if transport.stat(path) is None:
             return None
         transport.make_folder(source.error_folder)
-        return f"Moved the file to {_move(transport, path, timed(source.error_folder, self._run.file_name))}."
+        return f"Moved the file to {move(transport, path, timed(source.error_folder, self._run.file_name))}."
 
     def _respond(self) -> str | None:
         if self._run.response is None:
             return None
         connection, folder = self._integration.outbound
-        transport = self._connections[connection]
-        transport.make_folder(folder)
+        source = self._storage.files.path(self._run.response)
+        delivery = Delivery(
+            self._connections[connection], source, folder, self._run.file_name, self._integration.response
+        )
         if self._row.task == "publish":
-            if transport.stat(self._row.path) is None:
-                return "The response was handed back by an earlier attempt, or the server has taken it."
-            return self._publish(transport, self._row.path, folder)
+            return delivery.publish_again(self._row.path)
         if not self._integration.response.temporary_name:
-            return self._write_in_place(transport, folder)
-        return self._write_and_publish(transport, folder)
-
-    def _write_and_publish(self, transport: Transport, folder: str) -> str:
-        """Partners pick up a file as soon as its name appears, so the name comes last."""
+            return delivery.write_in_place(self._row.path, self._record_path)
         hidden = f"{folder}/.feedport-{self._run.sha256[:12]}-{self._row.id}.part"
-        self._upload(transport, hidden)
-        self._record_upload(transport, hidden)
-        try:
-            return self._publish(transport, hidden, folder)
-        except PassingFault as fault:
-            if transport.stat(hidden):
-                raise
-            remedy = "If the server takes files as they close, turn off the response's `temporary_name`."
-            raise PassingFault("the response is gone", at=transport.locate(hidden), remedy=remedy) from fault
+        delivery.upload(hidden)
+        self._record_upload(self._connections[connection], hidden)
+        return delivery.publish(hidden)
+
+    def _record_path(self, path: str) -> None:
+        with self._storage.database.write() as connection:
+            self._update(connection, path=path)
 
     def _record_upload(self, transport: Transport, hidden: str) -> None:
         """A worker that was only slow may find the errand done, and then its copy is one too many."""
@@ -114,42 +109,6 @@ class _Errand:
             transport.delete(hidden)
             raise self._taken_over()
 
-    def _publish(self, transport: Transport, hidden: str, folder: str) -> str:
-        rule, path = self._integration.response.name_conflict, plain(folder, self._run.file_name)
-        if rule == "rename":
-            return f"Handed back {_move(transport, hidden, numbered(folder, self._run.file_name))}."
-        try:
-            transport.rename(hidden, path, replace=rule == "replace")
-        except NameTaken:
-            left_out = self._name_taken(transport, path)
-            transport.delete(hidden)
-            return left_out
-        return f"Handed back {transport.locate(path)}."
-
-    def _write_in_place(self, transport: Transport, folder: str) -> str:
-        """The name is recorded first, so that another attempt writes over a part of this one."""
-        rule, path = self._integration.response.name_conflict, self._row.path
-        if path is None:
-            path = plain(folder, self._run.file_name)
-            if rule == "rename":
-                path = next(free(transport, numbered(folder, self._run.file_name)))
-            elif rule != "replace" and transport.stat(path):
-                return self._name_taken(transport, path)
-            with self._storage.database.write() as connection:
-                self._update(connection, path=path)
-        self._upload(transport, path)
-        return f"Handed back {transport.locate(path)}."
-
-    def _name_taken(self, transport: Transport, path: str) -> str:
-        if self._integration.response.name_conflict == "fail":
-            remedy = "Remove that file, or change the response's `name_conflict`."
-            raise BadSetup("the response's name is taken", at=transport.locate(path), remedy=remedy)
-        return f"Kept the old {transport.locate(path)}, and did not hand back the response."
-
-    def _upload(self, transport: Transport, path: str) -> None:
-        with self._storage.files.path(self._run.response or "").open("rb") as source:
-            transport.upload(path, source)
-
     def _update(self, connection: sa.Connection, **values: Any) -> None:
         self._change(connection, outbox.update().values(values))
 
@@ -158,14 +117,4 @@ class _Errand:
             raise self._taken_over()
 
     def _taken_over(self) -> TakenOver:
-        return TakenOver("another process has taken it over", at=f"run {self._run.id}", remedy="Let that one finish.")
-
-
-def _move(transport: Transport, path: str, new_paths: Iterator[str]) -> str:
-    """Move a file to the first of some names that is free, and say where that is."""
-    while True:
-        try:
-            transport.rename(path, new_path := next(new_paths))
-        except NameTaken:
-            continue
-        return transport.locate(new_path)
+        return TakenOver(f"run {self._run.id}")

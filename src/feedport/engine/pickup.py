@@ -56,7 +56,7 @@ class PickUp:
             time.sleep(wait)
             unchanged = self._look()
         if not unchanged:
-            yield Notice(f"No file in {self._transport.locate(self._input.inbound)} matches {self._input.pattern}")
+            yield Notice(f"No file in {self._transport.locate(self._input.inbound)} fits the input's `pattern`.")
         for file in sorted(unchanged, key=lambda file: (file.modified_ns, file.name)):
             # Earlier files may have taken long, so it is looked at once more.
             as_it_is = self._transport.stat(self._path(file))

@@ -10,12 +10,11 @@ from feedport.core.rules import OUTCOME, together, without
 from feedport.core.spill import Scratch
 from feedport.db.schema import runs, segments
 from feedport.destinations.ledger import Answer, LedgerDestination, Prepared
-from feedport.engine.stage import Batch, Part, Stage
+from feedport.engine.stage import Batch, Stage
 from feedport.engine.worker import Worker
 from feedport.journal.repeats import Repeats
 from feedport.journal.segments import Journal, within
-
-SAMPLE_ROWS = 5000
+from feedport.ledger.directory import Directory
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,13 @@ class Poster:
         self._storage, run = worker.storage, worker.run
         process = plan.process(run.started_at)
         self._repeats = Repeats(scratch, self._space, process.content)
+        database, expected = self._storage.database, sum(batch.valid for batch in stage.to_post())
         self._destination = LedgerDestination(
-            self._storage.database, process, self._repeats, run.feed_file_id, run.dry_run
+            process, Directory(database, expected), self._repeats, run.feed_file_id, dry_run=run.dry_run
         )
         with self._storage.database.read() as connection:
             others = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id != run.id)
             self._other_runs = list(connection.scalars(others.where(~runs.c.dry_run)))
-
-    def expect(self, part: Part, rows: int) -> None:
-        self._destination.expect(part.rows.hstack(part.keys).head(SAMPLE_ROWS), rows)
 
     def find_repeats(self) -> None:
         with self._storage.database.read() as connection:

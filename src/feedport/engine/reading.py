@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import BinaryIO, TypeVar
 
 from feedport.catalog.documents import Template
+from feedport.core.errors import BadFile
 from feedport.core.threads import ahead
 from feedport.formats.delimited.reader import DelimitedReader
 from feedport.formats.delimited.records import Records
@@ -26,6 +27,17 @@ class Reading:
         self.reader, self._mapper = DelimitedReader(source, template.format, columns, name), mapper
         positions = iter(self.reader.positions)
         self._positions = [next(positions) if field.from_file else None for field in template.fields]
+        self._check_needs(template, name)
+
+    def _check_needs(self, template: Template, name: str) -> None:
+        """Without any column for something that every row needs, it is the file that is wrong."""
+        for need in template.process_type.needs if template.process_type else ():
+            fields = [(f, at) for f, at in zip(template.fields, self._positions, strict=True) if f.target in need]
+            if all(at is None and field.default is None and not field.generate for field, at in fields):
+                names = " or ".join(field.column or field.name for field, _ in fields)
+                raise BadFile(
+                    f"the header lacks {names}", at=name, remedy="Add the column, or give its field a `default`."
+                )
 
     def blocks(self, finish: Callable[[Read, Mapped], T]) -> AbstractContextManager[Iterator[T]]:
         """Give what `finish` makes of each block, in file order."""

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from feedport.core.clock import now
 from feedport.db.leases import is_held
-from feedport.db.schema import feed_files, items, run_logs, runs
+from feedport.db.schema import feed_files, items, outbox, run_logs, runs
 
 # `stopped` is not stored: it is a running run whose worker is gone.
 Status = Literal["running", "stopped", "failed", "refused", "completed"]
@@ -36,6 +36,8 @@ class RunRecord:
     rejected: int
     error: str | None
     response: str | None
+    # What keeps the response, or the tidying of the partner's folders, from being done.
+    waiting: str | None
     started_at: datetime
     ended_at: datetime | None
 
@@ -45,6 +47,7 @@ _ELSEWHERE = {
     "integration_id": items.c.id,
     "file_name": feed_files.c.name,
     "file_size": feed_files.c.size,
+    "waiting": sa.select(sa.func.min(outbox.c.error)).where(outbox.c.run_id == runs.c.id).scalar_subquery(),
     "sha256": feed_files.c.sha256,
     "origin": feed_files.c.origin,
     "picked_up": feed_files.c.picked_up,

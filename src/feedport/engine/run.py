@@ -20,7 +20,6 @@ from feedport.engine.reading import Reading
 from feedport.engine.records import RunRecord, Status, get_run
 from feedport.engine.stage import Part, Stage
 from feedport.engine.worker import Worker
-from feedport.formats.text import PIECE_BYTES
 from feedport.mapping.mapper import Mapped
 from feedport.responses.writer import Read
 
@@ -33,7 +32,6 @@ class FileRun:
         self._storage, self._run = worker.storage, worker.run
         self._mapper, self._responder = plan.mapper(), plan.responder()
         self._stage = Stage(scratch, plan.integration.settings.batch_rows, self._run.checkpoint)
-        self._poster = Poster(worker, plan, self._stage, scratch)
 
     def go(self) -> str:
         """Give the name of the response in the file store."""
@@ -49,10 +47,8 @@ class FileRun:
     def _read(self) -> Reading:
         with self._storage.files.path(original_path(self._run.sha256)).open("rb") as source:
             reading = Reading(source, self._run.file_name, self._plan.template.settings, self._mapper)
-            with reading.blocks(self._part) as parts, behind(self._look_ahead) as look_ahead:
-                for number, part in enumerate(parts):
-                    if number == 0 and self._run.file_size > PIECE_BYTES:
-                        look_ahead(part)
+            with reading.blocks(self._part) as parts:
+                for part in parts:
                     self._stage.add(part)
                     self._progress(f"Reading {self._run.file_name}", source.tell(), self._run.file_size)
         return reading
@@ -61,10 +57,6 @@ class FileRun:
         keys = self._mapper.keys(mapped, self._plan.space)
         rows, details = self._mapper.for_process(mapped)
         return Part(self._responder.echo(read), rows, keys, details, mapped.rejected)
-
-    def _look_ahead(self, first: Part) -> None:
-        """Members load while the rest of the file is read."""
-        self._poster.expect(first, first.rows.height * self._run.file_size // PIECE_BYTES)
 
     def _answer(self, input_names: list[str]) -> str:
         """The response counts only once it is kept, which is after the last commit."""
@@ -78,14 +70,15 @@ class FileRun:
         return name
 
     def _post(self, write_rows: Callable[[Iterator[pl.DataFrame], pl.DataFrame], None]) -> None:
-        with ahead(self._poster.prepare, self._stage.to_post(), by=1) as prepared:
-            self._poster.find_repeats()
+        poster = Poster(self._worker, self._plan, self._stage, self._scratch)
+        with ahead(poster.prepare, self._stage.to_post(), by=1) as prepared:
+            poster.find_repeats()
             for batch in self._stage.batches:
                 answer = partial(write_rows, self._stage.echoes(batch))
                 if batch.last_line <= self._run.checkpoint:
-                    answer(self._poster.recorded(batch))
+                    answer(poster.recorded(batch))
                 else:
-                    self._poster.post(next(prepared), answer)
+                    poster.post(next(prepared), answer)
                 self._progress(f"Posting {self._run.file_name}", batch.number + 1, len(self._stage.batches))
 
 

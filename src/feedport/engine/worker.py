@@ -38,7 +38,7 @@ class Worker:
     def update(self, connection: sa.Connection, **values: Any) -> None:
         changed = connection.execute(runs.update().where(self._mine(), runs.c.status == "running").values(values))
         if not changed.rowcount:
-            raise TakenOver("another process has taken it over", at=f"run {self.run.id}", remedy="Let that one finish.")
+            raise TakenOver(f"run {self.run.id}")
 
     @contextmanager
     def step(self, space: KeySpace) -> Iterator[Step]:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from feedport.core.rules import Judged, Rule, judge, masked, shown
+from feedport.core.rules import Judged, Rule, judge
 from feedport.journal.keys import KEYS
 from feedport.journal.segments import Kind
 from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
@@ -79,7 +79,7 @@ class Activity:
             inactive=directory.find(INACTIVE, rows["member"]).is_not_null(),
         )
         kept = ("row", "line", *KEYS, *self.content, "account", "inactive")
-        return judge(rows, [*self._outside_grant(), *_not_found()], keep=kept)
+        return judge(rows, [*self._outside_grant(), *_not_found(self._terms)], keep=kept)
 
     def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
         may_overdraw = pl.Series([s.id for s in self._terms.schemes if s.settings.overdraft], dtype=pl.Int64)
@@ -114,15 +114,17 @@ def _stored(columns: dict[str, str]) -> list[pl.Expr]:
     return [pl.col(target).alias(column) for target, column in columns.items()]
 
 
-def _not_found() -> list[Rule]:
-    def no_member(given: str, found: str, words: str, value: pl.Expr) -> Rule:
-        reason = pl.format(f"No member has the {words} {{}}. Correct it, or enrol the member first.", value)
+def _not_found(terms: Terms) -> list[Rule]:
+    def no_member(given: str, found: str, words: str) -> Rule:
+        reason = pl.format(
+            f"No member has the {words} {{}}. Correct it, or enrol the member first.", terms.quoted(given)
+        )
         return Rule(pl.col(given).is_not_null() & pl.col(found).is_null(), "NF", "Wallet Not Found", reason)
 
     no_account = "The member has no account in this scheme. Enrol the member in it first."
     return [
-        no_member("loyaltyId", "by_id", "ID", shown(pl.col("loyaltyId"))),
-        no_member("identity", "by_identity", "identity", masked(pl.col("identity"))),
+        no_member("loyaltyId", "by_id", "ID"),
+        no_member("identity", "by_identity", "identity"),
         *unknown_scheme(),
         disagreement("by_id", "by_identity", "The ID and the identity belong to different members"),
         schemes_disagree(),

@@ -51,18 +51,20 @@ class Answers:
 class Directory:
     """The members as of one version. What it said holds only while `is_current`."""
 
-    def __init__(self, database: Database, expected: int = 0) -> None:
-        self._database = database
+    def __init__(self, database: Database, expected: int) -> None:
+        """`expected` is about how many rows will be asked about in all."""
+        self._database, self._expected = database, expected
         with database.read() as connection:
             self._version = counter(connection, VERSION)
             self._size = last_member(connection)
-        # About how many rows will be asked about in all.
-        self.expected = expected
         self._loaded: dict[Listing, Answers] = {}
         self._lock = threading.Lock()
 
     def is_current(self, connection: sa.Connection) -> bool:
         return counter(connection, VERSION) == self._version
+
+    def renewed(self) -> "Directory":
+        return Directory(self._database, self._expected)
 
     def find(self, listing: Listing, keys: pl.Series) -> pl.Series:
         if not keys.count():
@@ -72,7 +74,7 @@ class Directory:
 
     def _answers(self, listing: Listing, keys: pl.Series) -> Answers:
         if listing not in self._loaded:
-            asked = max(self.expected, len(keys)) * keys.count() // len(keys)
+            asked = self._expected * keys.count() // len(keys)
             with self._database.read() as connection:
                 if self._size > min(asked * ROWS_LOADED_PER_ROW_ASKED, MOST_ROWS_LOADED):
                     return Answers(listing.among(connection, keys))

@@ -5,7 +5,7 @@ from typing import ClassVar
 import polars as pl
 
 from feedport.core.index import Index
-from feedport.core.rules import Judged, Rule, judge, masked, shown
+from feedport.core.rules import Judged, Rule, judge
 from feedport.journal.keys import KEYS, keys_of
 from feedport.journal.partitions import has_twin
 from feedport.journal.segments import Kind
@@ -58,7 +58,7 @@ class Enrolment:
         free = rows.with_row_index().filter(pl.col("clash").is_null())
         contested = free.filter(has_twin(free["loyaltyId"]) | has_twin(free["identity"]) | free["twin"].is_not_null())
         clash = rows["clash"].scatter(contested["index"], pl.Series(_take_turns(contested), dtype=pl.Int32))
-        return judge(rows.with_columns(clash), _clashes()).rejected
+        return judge(rows.with_columns(clash), _clashes(self._terms)).rejected
 
     def apply(self, rows: pl.DataFrame, books: Books) -> None:
         known = books.find(MEMBERS, rows["loyaltyId"])
@@ -115,8 +115,8 @@ def _take_turns(rows: pl.DataFrame) -> list[int | None]:
     return clashes
 
 
-def _clashes() -> list[Rule]:
-    member, identity = shown(pl.col("loyaltyId")), masked(pl.col("identity"))
+def _clashes(terms: Terms) -> list[Rule]:
+    member, identity = terms.quoted("loyaltyId"), terms.quoted("identity")
     reasons = {
         ENROLLED: pl.format("Member {} is enrolled in this scheme already. Check the ID.", member),
         IDENTITY_TAKEN: pl.format("The identity {} belongs to another member. Check it.", identity),

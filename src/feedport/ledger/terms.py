@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 from pydantic import Field
 
-from feedport.core.rules import Rule, shown
+from feedport.core.rules import Rule, masked, shown
 from feedport.core.settings import Settings
 
 
@@ -38,6 +38,11 @@ class Terms:
     schemes: list[Scheme]
     grant: Grant | None
     started_at: datetime
+    # The targets whose values a reason may not show.
+    sensitive: frozenset[str]
+
+    def quoted(self, target: str) -> pl.Expr:
+        return (masked if target == "identity" or target in self.sensitive else shown)(pl.col(target))
 
     def with_schemes(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add `scheme`, the ID of the scheme that a row names, and `by_name` and `by_reference`, which give it."""

@@ -24,6 +24,9 @@ def faults(fields: Sequence[InputField], process: type[Process] | None) -> Itera
     for field in fields:
         for cause, remedy in (*_of_values(field, fields), *_of_target(field, process)):
             yield f"field {field.name}: {cause}", remedy
+    if not any(field.unique_key for field in fields):
+        for field in (field for field in fields if field.target == "externalId"):
+            yield f"field {field.name} is the reference, but it could post twice", "Set its `unique_key`."
     for need in process.needs if process else ():
         if not any(field.target in need for field in fields):
             yield f"no field has the target {' or '.join(need)}", "Give a field that `target`."

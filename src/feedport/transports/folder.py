@@ -10,9 +10,9 @@ from typing import BinaryIO, Literal
 
 from pydantic import Field
 
+from feedport.core import disk
 from feedport.core.errors import BadSetup, FeedportError, PassingFault
 from feedport.core.settings import Settings
-from feedport.transports import disk
 from feedport.transports.base import NameTaken, RemoteFile
 from feedport.transports.faults import in_the_way, no_file, no_folder
 from feedport.transports.paths import parts_inside, printable, split

@@ -1,7 +1,8 @@
 """The kinds of connection, and the way to open one."""
 
+import os
 from contextlib import AbstractContextManager, closing, nullcontext
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from pydantic import Field
@@ -23,3 +24,10 @@ def connect(settings: TransportSettings, home: Path) -> AbstractContextManager[T
     from feedport.transports.sftp.client import SftpTransport
 
     return closing(SftpTransport(settings))
+
+
+def address(settings: TransportSettings, home: Path, folder: str) -> str:
+    """The same text for the same folder, as far as can be told without connecting."""
+    if isinstance(settings, FolderSettings):
+        return os.path.realpath(home / settings.path / folder)
+    return f"{settings.username}@{settings.host.lower()}:{settings.port}:{PurePosixPath(settings.path, folder)}"

@@ -5,10 +5,13 @@ from typing import cast
 
 import polars as pl
 
-from feedport.core.frames import completed, filled, nulls, spread
-from feedport.formats.delimited.dialect import Grammar
-from feedport.formats.delimited.records import GUARD, Records
+from feedport.core.frames import GUARD, completed, filled, nulls, spread
+from feedport.formats.delimited.dialect import LINE_END, Grammar
+from feedport.formats.delimited.records import Records
 from feedport.formats.rows import Block
+
+# With fewer, the lines of an ordinary cell would too often look like rows.
+FEWEST_CELLS_TO_TELL = 3
 
 
 class Cutter:
@@ -25,10 +28,22 @@ class Cutter:
             cells, broken = self._regular(frame["text"], records.data), nulls(frame.height, pl.String)
         else:
             cells, broken = self._mixed(frame)
+        if records.may_span_lines and len(self._names) >= FEWEST_CELLS_TO_TELL:
+            broken = self._with_merged(frame["text"], broken)
         if not all_written:
             cells = pl.DataFrame([_empty_as_null(column) for column in cells])
         written = frame["text"] if all_written else frame["text"].set(~frame["written"], None)
         return Block(frame["line"], cells, broken, written, tidy=all_written and records.is_ascii)
+
+    def _with_merged(self, texts: pl.Series, broken: pl.Series) -> pl.Series:
+        """Two stray quotes make valid CSV of the rows between them, with the start of one and the end of another."""
+        spanning = texts.str.contains_any(["\r", "\n"])
+        if not spanning.any():
+            return broken
+        why = "A quote joins this line to {} more, and each looks like a row. Remove or double the stray quotes."
+        merged = texts.set(~spanning, None).str.contains(self._grammar.merged(len(self._names)))
+        reason = pl.format(why, texts.str.count_matches(LINE_END))
+        return pl.select(pl.when(merged).then(reason).otherwise(broken)).to_series()
 
     def _mixed(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         regular, odd = frame["regular"].arg_true(), (~frame["regular"]).arg_true()

@@ -75,6 +75,12 @@ class Grammar:
         empty_quotes = rf"|{q}\s*{q}[{self._space}]*(?:{s}|$)" if q else ""
         return rf"^(?:[\s{s}\x1a]{empty_quotes})*$"
 
+    def merged(self, width: int) -> str:
+        """Several lines that would each be a whole row, were it not for a quote in the first and the last."""
+        s = self.separator
+        line = rf"[^{s}\r\n]*(?:{s}[^{s}\r\n]*){{{width - 1}}}"
+        return rf"^{line}(?:[\r\n]+{line})+$"
+
     def regular(self, width: int, spare: int) -> str:
         """A row that Polars' own reader takes rightly, once escaped quotes are doubled."""
         s, q, e = self.separator, self._quote, self._escape

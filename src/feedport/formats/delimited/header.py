@@ -13,6 +13,8 @@ from feedport.formats.rows import Column
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
 MOST_COLUMNS = 1000
+# Card numbers and e-mail addresses, which a message must not show where a row is taken for the header.
+PERSONAL = r"\d{9,}|[\w.+-]+@"
 NUMBER_OR_DATE = r"[-+]?\d[\d\s.,:/TZ+-]*"
 
 
@@ -135,9 +137,9 @@ def _is_data(row: Row, width: int) -> bool:
     filled = [cell.strip() for cell in row.cells if cell.strip()]
     if len(filled) == 1:
         return filled[0].isdigit()
-    if len(row.cells) + row.spare < width:
-        return False
     starts_with_id = bool(re.fullmatch(r"\S*\d\S*", filled[0]))
+    if len(row.cells) + row.spare < width:
+        return starts_with_id and len(filled) > 2
     # `Exported,2026-01-31` and `Rows:,250` are titles, and `ann,250` is not.
     is_one_word = len(filled) == width and re.fullmatch(r"\S*[^\s:]", filled[0])
     ends_with_code = re.fullmatch(r"(?!\d+[-/.]\d+[-/.]\d)\S*[\d@]\S*", filled[-1])
@@ -180,4 +182,4 @@ def _by_position(row: Row, mode: str, columns: Sequence[Column], at: str) -> lis
 def _shown(row: Row) -> str:
     # A long separator is read as a control character, which would mean nothing to the reader of a message.
     separator = row.dialect.separator if row.dialect.separator >= "\t" else ","
-    return repr(separator.join(row.cells)[:200])
+    return repr(re.sub(PERSONAL, "****", separator.join(row.cells)[:200]))

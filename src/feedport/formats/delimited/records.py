@@ -1,21 +1,18 @@
 """Cutting text into records: rows as they are written, each with its line."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from feedport.core.errors import BadFile
+from feedport.core.frames import GUARD, guarded_lines
 from feedport.formats.delimited.dialect import LINE_END, Grammar
 from feedport.formats.text import Undecodable, count_lines
 
 LONGEST_RECORD = 1 << 20
 MOST_CELLS_PER_BLOCK = 2_000_000
 MOST_ROWS_PER_BLOCK = 200_000
-
-# Polars takes bytes that start like a compressed file, as `x^` does, to be one.
-# So whatever it reads starts with an empty line.
-GUARD = b"\n"
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,7 @@ class Records:
     # The guard and then just these records, where that is at hand and all are regular.
     data: bytes | None
     is_ascii: bool
+    may_span_lines: bool
 
 
 class Splitter:
@@ -56,7 +54,7 @@ class Splitter:
 
     def _take(self, data: bytes) -> tuple[Records, bytes]:
         """Give the whole records in some whole lines, and the text of a last one that goes on."""
-        frame, first_line = self._classified(pl.read_lines(data).to_series().slice(1)), self._line
+        frame, first_line = self._classified(guarded_lines(data)), self._line
         all_regular, rest = bool(frame["regular"].all()), b""
         if all_regular or self._are_whole(frame["text"].filter(~frame["regular"])):
             self._line += frame.height
@@ -71,8 +69,8 @@ class Splitter:
         if (too_long := frame["text"].str.len_bytes() > LONGEST_RECORD).any():
             raise self._too_long(lines.filter(too_long)[0] - self._line)
         if all_regular:
-            return Records(frame, data, data.isascii()), rest
-        return Records(frame.filter(~pl.col("blank")), None, data.isascii()), rest
+            return Records(frame, data, data.isascii(), may_span_lines=False), rest
+        return Records(frame.filter(~pl.col("blank")), None, data.isascii(), may_span_lines=True), rest
 
     def _are_whole(self, lines: pl.Series) -> bool:
         return bool(lines.str.contains(f"^{self._grammar.row(self._grammar.cell(one_line=True))}$").all())
@@ -99,7 +97,7 @@ class Splitter:
         if 0 < records.frame.height <= most:
             yield records
         else:
-            yield from (Records(part, None, records.is_ascii) for part in records.frame.iter_slices(most))
+            yield from (replace(records, frame=part, data=None) for part in records.frame.iter_slices(most))
 
     def _check_length(self, open_record: bytes, open_line: bytes) -> None:
         if len(open_record) + len(open_line) > LONGEST_RECORD:

@@ -134,7 +134,6 @@ def upgrade() -> None:
         sa.Column("run_id", WHOLE, nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=True),
-        sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("worker", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.DateTime, nullable=True),
