@@ -79,7 +79,7 @@ def copied(programme, as_if_large):
 def fields(process, keyed):
     return [
         {"name": f"c{n}", "target": target, "type": "integer" if target == "value" else "string"}
-        | {"unique_key": keyed and n == 4}
+        | ({"unique_key": keyed, "target": target if keyed else None} if n == 4 else {})
         for n, target in enumerate(TARGETS[process])
     ]
 

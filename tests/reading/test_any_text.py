@@ -102,6 +102,7 @@ def read(data, width, piece, block_rows, **format):
     with (
         mock.patch.object(text_module, "PIECE_BYTES", piece),
         mock.patch.object(records, "MOST_ROWS_PER_BLOCK", block_rows),
+        mock.patch("feedport.formats.delimited.cells.MANY_ROWS", block_rows),
         # Or else the search for a header would gather the whole of a small text into one piece.
         mock.patch.object(reader, "_head", (lambda *_: b"") if format["header"] == "none" else reader._head),
     ):

@@ -1,5 +1,7 @@
 """No row may vanish into a title, into its neighbour, or behind a missing column."""
 
+import pytest
+
 from tests.harness import HEADER, row
 
 
@@ -37,3 +39,13 @@ def test_a_file_with_no_points_column_is_refused_and_keeps_its_name_free(feedpor
 
     assert "the header lacks points" in refused.err
     assert mended.codes == ["Y"]
+
+
+@pytest.mark.parametrize("ragged", [row(reference="é")[:-1], row(reference="é") + ',"more"'])
+def test_k21_a_thousand_ragged_rows_are_answered_as_one_is(feedport, ragged):
+    one, many = feedport.post(ragged, row()), feedport.post(*[ragged] * 1000, "1,2", row(points=1))
+
+    reasons = [feedport("runs", "show", r.report["run"], "--json").report["rejections"][0] for r in (one, many)]
+    assert many.codes == ["BR"] * 1001 + ["Y"]
+    assert many.response.splitlines()[:2] == one.response.splitlines()[:2]
+    assert reasons[0] == reasons[1]

@@ -1,17 +1,19 @@
 """Cutting records into cells."""
 
 import io
+from collections.abc import Callable
 from typing import cast
 
 import polars as pl
 
-from feedport.core.frames import GUARD, completed, filled, nulls, spread
+from feedport.core.frames import GUARD, completed, filled, nulls
 from feedport.formats.delimited.dialect import LINE_END, Grammar
 from feedport.formats.delimited.records import Records
 from feedport.formats.rows import Block
 
 # With fewer, the lines of an ordinary cell would too often look like rows.
 FEWEST_CELLS_TO_TELL = 3
+MANY_ROWS = 1000
 
 
 class Cutter:
@@ -46,12 +48,32 @@ class Cutter:
         return pl.select(pl.when(merged).then(reason).otherwise(broken)).to_series()
 
     def _mixed(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-        regular, odd = frame["regular"].arg_true(), (~frame["regular"]).arg_true()
-        cells, broken = self._irregular(frame["text"].gather(odd))
-        if regular.len():
-            cells = pl.concat([self._regular(frame["text"].gather(regular), None), cells])
-            cells = cells[pl.concat([regular, odd]).arg_sort()]
-        return cells, spread(broken.to_frame(), odd, frame.height).to_series()
+        texts, regular = frame["text"], frame["regular"]
+        count, ragged = self._alike_ragged(texts, ~regular)
+        ways: list[tuple[pl.Series, Callable[[pl.Series], tuple[pl.DataFrame, pl.Series]]]] = [
+            (regular, lambda some: (self._regular(some, None), nulls(len(some), pl.String))),
+            (ragged, lambda some: self._ragged(some, count)),
+            (~regular & ~ragged, self._irregular),
+        ]
+        parts = [(mask.arg_true(), *cut(texts.filter(mask))) for mask, cut in ways if mask.any()]
+        places, cells, broken = (pl.concat(column) for column in zip(*parts, strict=True))
+        return (cells, broken) if len(parts) == 1 else (cells[order := places.arg_sort()], broken.gather(order))
+
+    def _alike_ragged(self, texts: pl.Series, odd: pl.Series) -> tuple[int, pl.Series]:
+        """Where many rows are ragged, most are so in the same way. Give their count of cells, and which they are."""
+        width, none = len(self._names), odd & ~odd
+        if odd.sum() < MANY_ROWS:
+            return width, none
+        count = len(self._pieces(texts.filter(odd).head(1))[0])
+        if width <= count <= width + self._spare or not 0 < count <= 2 * width:
+            return width, none
+        fits = texts.str.contains(self._grammar.regular(count, 0)) & ~texts.str.contains("\n", literal=True)
+        return count, odd & fits
+
+    def _ragged(self, texts: pl.Series, count: int) -> tuple[pl.DataFrame, pl.Series]:
+        cells = Cutter(self._grammar, min(count, len(self._names)), 0)._regular(texts, None)
+        why = pl.select(self._why_ragged(pl.lit(count), pl.lit(""))).to_series().new_from_index(0, len(texts))
+        return completed(cells, pl.Schema(dict.fromkeys(self._names, pl.String))), why.alias("")
 
     def _regular(self, texts: pl.Series, data: bytes | None) -> pl.DataFrame:
         quote, escape = self._dialect.quote, self._dialect.escape
@@ -73,15 +95,21 @@ class Cutter:
         return completed(pl.DataFrame(filled(cells)).rechunk(), cells.schema)
 
     def _irregular(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
-        grammar, width = self._grammar, len(self._names)
+        width = len(self._names)
         if self._dialect.escape and not self._dialect.quote:
-            texts = _with_last_escape_doubled(texts, grammar)
-        pieces = (texts + self._dialect.separator).str.extract_all(grammar.cell() + grammar.separator)
+            texts = _with_last_escape_doubled(texts, self._grammar)
+        pieces = self._pieces(texts)
         longest = min(width, cast(int, pieces.list.len().max()))
         columns = [pieces.list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(self._names[:longest])]
         cells = pl.DataFrame([self._unquoted(column) for column in columns])
         cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in self._names[longest:])
-        return cells, pl.DataFrame({"text": texts, "count": pieces.list.len()}).select(self._why_broken()).to_series()
+        return cells, pl.DataFrame({"text": texts, "count": pieces.list.len()}).select(
+            self._why_broken().alias("")
+        ).to_series()
+
+    def _pieces(self, texts: pl.Series) -> pl.Series:
+        """Each row's cells as they are written, each with a separator after it."""
+        return (texts + self._dialect.separator).str.extract_all(self._grammar.cell() + self._grammar.separator)
 
     def _unquoted(self, pieces: pl.Series) -> pl.Series:
         cells = _empty_as_null(pieces.str.strip_suffix(self._dialect.separator))
@@ -110,14 +138,12 @@ class Cutter:
             .when(~text.str.contains(f"^{grammar.row(cell)}$"))
             .then(pl.lit("A cell has text after its closing quote. Double every quote inside a quoted cell."))
             .when(ragged)
-            .then(
-                pl.format(
-                    f"The row has {{}} cells, not {width}.{{}} Send each cell, and quote any with a separator.",
-                    count,
-                    spans.fill_null(""),
-                )
-            )
+            .then(self._why_ragged(count, spans.fill_null("")))
         )
+
+    def _why_ragged(self, count: pl.Expr, note: pl.Expr) -> pl.Expr:
+        why = f"The row has {{}} cells, not {len(self._names)}.{{}} Send each cell, and quote any with a separator."
+        return pl.format(why, count, note)
 
 
 def _empty_as_null(cells: pl.Series) -> pl.Series:
