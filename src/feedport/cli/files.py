@@ -59,7 +59,8 @@ def check(
 
     valid = invalid = 0
     for checked in checking.check(open_home(), template, file, partner):
-        say_json_lines(checked.rows.write_ndjson())
+        for rows in checked.rows.iter_slices(10_000):
+            say_json_lines(rows.write_ndjson())
         if checked.rejected.height:
             print(described(checked.rejected, checked.file_name).str.join("\n").item(), file=sys.stderr)
         valid, invalid = valid + checked.rows.height, invalid + checked.rejected.height

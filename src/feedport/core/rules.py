@@ -76,6 +76,10 @@ def judge(rows: pl.DataFrame, rules: Sequence[Rule], keep: Sequence[str] | None 
     return Judged(rows if failed is None else chosen(rows, ~failed), together(rejected))
 
 
+def joined(parts: Sequence[Judged]) -> Judged:
+    return Judged(pl.concat([part.rows for part in parts], rechunk=True), together(part.rejected for part in parts))
+
+
 def together(outcomes: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([frame for frame in outcomes if frame.height] or [OUTCOME.to_frame()])
 
@@ -83,6 +87,12 @@ def together(outcomes: Iterable[pl.DataFrame]) -> pl.DataFrame:
 def without(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     """The rows on lines that `others` does not have."""
     return rows.filter(~pl.col("line").is_in(others["line"].implode())) if others.height else rows
+
+
+def on_lines(rejected: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+    """The outcomes from the first of `lines` to the last. Both are in order."""
+    start, end = rejected["line"].search_sorted(pl.Series([lines[0], lines[-1] + 1]), side="left")
+    return rejected.slice(start, end - start)
 
 
 def outcomes_of(lines: pl.Series, rejected: pl.DataFrame) -> pl.DataFrame:

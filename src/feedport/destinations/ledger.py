@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from feedport.core.frames import nulls
 from feedport.core.index import Index
-from feedport.core.rules import Judged, Rule, judge, together, without
+from feedport.core.rules import Judged, Rule, joined, judge, together, without
 from feedport.db.schema import feed_files
 from feedport.journal.keys import WHOLE_KEY
 from feedport.journal.repeats import Repeats
@@ -18,6 +18,8 @@ from feedport.journal.step import Step
 from feedport.ledger.books import Books, Overlay, ScratchBooks
 from feedport.ledger.directory import Directory
 from feedport.ledger.process import Details, Process
+
+ROWS_AT_ONCE = 200_000
 
 Answer = Callable[[pl.DataFrame], None]
 
@@ -41,9 +43,7 @@ class LedgerDestination:
 
     def prepare(self, batch: int, read: Callable[[], Iterable[pl.DataFrame]]) -> Prepared:
         directory = self._directory
-        parts = [self._process.resolve(rows, directory) for rows in read()]
-        rows = pl.concat([part.rows for part in parts], rechunk=True)
-        return Prepared(batch, read, Judged(rows, together(part.rejected for part in parts)), directory)
+        return Prepared(batch, read, joined([self._process.resolve(rows, directory) for rows in read()]), directory)
 
     def post(self, prepared: Prepared, details: Sequence[Details], step: Step, answer: Answer) -> None:
         """Post what can be posted. `answer` gets the outcomes of the rest as soon as they are known."""
@@ -77,11 +77,11 @@ class LedgerDestination:
         return self.prepare(prepared.batch, prepared.read)
 
     def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, connection: sa.Connection) -> Judged:
-        if earlier.is_empty():
+        if earlier.is_empty() or rows.is_empty():
             return Judged(rows, together([]))
         backed_out = connection.scalars(sa.select(feed_files.c.id).where(feed_files.c.backed_out_at.is_not(None)))
-        rules = _repeats(pl.col("first_file").is_not_null(), list(backed_out))
-        return judge(self._beside_first(rows, earlier), rules, keep=rows.columns)
+        rules, find = _repeats(pl.col("first_file").is_not_null(), list(backed_out)), self._first_finder(earlier)
+        return joined([judge(find(some), rules, keep=rows.columns) for some in rows.iter_slices(ROWS_AT_ONCE)])
 
     def _settle(self, rows: pl.DataFrame, twins: pl.Series, books: Books) -> Judged:
         """Judge rows whose keys are unused. Of those that share one, the first that is not refused posts."""
@@ -90,17 +90,21 @@ class LedgerDestination:
         twinned = rows.filter(pl.col("twin").is_not_null())
         firsts = without(twinned, refused).filter(pl.col("twin").is_first_distinct())
         later = pl.col("line") > pl.col("first_line")
-        repeated = judge(self._beside_first(twinned, firsts), _repeats(later, [])).rejected
+        repeated = judge(self._first_finder(firsts)(twinned), _repeats(later, [])).rejected
         rejected = together([repeated, without(refused, repeated)])
         return Judged(without(rows, rejected), rejected)
 
-    def _beside_first(self, rows: pl.DataFrame, postings: pl.DataFrame) -> pl.DataFrame:
-        """Add where each row's key was posted first, and whether with the `same` content."""
-        content = self._process.content.names()
-        positions = Index(_keys(postings)).find(_keys(rows))
-        first = postings.select("feed_file", "line", *content).select(pl.all().gather(positions))
-        same = pl.all_horizontal(pl.col(name) == first[name] for name in content)
-        return rows.with_columns(first_file=first["feed_file"], first_line=first["line"], same=same)
+    def _first_finder(self, postings: pl.DataFrame) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        """A function that adds where each row's key was posted first, and whether with the `same` content."""
+        content, index = self._process.content.names(), Index(_keys(postings))
+        postings = postings.select("feed_file", "line", *content).rechunk()
+
+        def beside_first(rows: pl.DataFrame) -> pl.DataFrame:
+            first = postings.select(pl.all().gather(index.find(_keys(rows))))
+            same = pl.all_horizontal(pl.col(name) == first[name] for name in content)
+            return rows.with_columns(first_file=first["feed_file"], first_line=first["line"], same=same)
+
+        return beside_first
 
 
 def _keys(rows: pl.DataFrame) -> pl.Series:

@@ -14,7 +14,7 @@ from feedport.journal.partitions import Partitions, has_twin
 from feedport.journal.repeats import FileKeys
 from feedport.ledger.process import Details
 
-BATCH_BYTES = 160 << 20
+BATCH_BYTES = 140 << 20
 # What posting a row takes beside its own values.
 BYTES_PER_ROW = 120
 # A batch's details are loaded a piece at a time, and each piece becomes segments of its own.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,14 +12,16 @@ import sqlalchemy as sa
 
 from feedport.core.clock import now
 from feedport.core.errors import TakenOver
-from feedport.core.rules import outcomes_of
+from feedport.core.rules import on_lines, outcomes_of
 from feedport.db.database import raise_counter
 from feedport.db.leases import holding, lease
 from feedport.db.schema import runs
 from feedport.db.storage import Storage
 from feedport.engine.records import RunRecord, Status, log
-from feedport.journal.segments import Journal
+from feedport.journal.segments import Journal, Kind
 from feedport.journal.step import KeySpace, Step, batch_counter
+
+OUTCOMES_PER_SEGMENT = 350_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,8 @@ class Worker:
             step.list_segments()
 
     def record(self, step: Step, lines: pl.Series, rejections: pl.DataFrame) -> None:
-        step.write(lambda: {"outcomes": outcomes_of(lines, rejections)})
+        for start in range(0, len(lines), OUTCOMES_PER_SEGMENT):
+            step.write(partial(_outcomes, lines.slice(start, OUTCOMES_PER_SEGMENT), rejections))
         connection, posted, rejected = step.journal.connection, len(lines) - rejections.height, rejections.height
         self.update(
             connection, checkpoint=lines[-1], posted=runs.c.posted + posted, rejected=runs.c.rejected + rejected
@@ -64,3 +68,7 @@ class Worker:
 
     def _mine(self) -> sa.ColumnElement[bool]:
         return sa.and_(runs.c.id == self.run.id, runs.c.token == self.run.token)
+
+
+def _outcomes(lines: pl.Series, rejections: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+    return {"outcomes": outcomes_of(lines, on_lines(rejections, lines))}

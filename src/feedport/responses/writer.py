@@ -8,7 +8,7 @@ from itertools import groupby
 import polars as pl
 
 from feedport.core.frames import nulls, spread
-from feedport.core.rules import Code
+from feedport.core.rules import Code, on_lines
 from feedport.db.files import Draft
 from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.delimited.settings import DelimitedSettings
@@ -66,12 +66,13 @@ class Responder:
         """`rejected` holds, in order, the outcomes of the echoed rows that did not post."""
         for echo in echoes:
             lines = echo["line"]
-            count = rejected["line"].search_sorted(lines[-1], side="right")
-            some, rejected = rejected.head(count), rejected.slice(count)
+            some = on_lines(rejected, lines)
             # Every success gets the same answer, so it is made once, ahead of the others.
             answers = self._answers(pl.concat([some.clear(1), some]))
             which = pl.zeros(len(lines), pl.UInt32, eager=True)
-            which.scatter(lines.search_sorted(some["line"]), pl.int_range(1, count + 1, dtype=pl.UInt32, eager=True))
+            which.scatter(
+                lines.search_sorted(some["line"]), pl.int_range(1, some.height + 1, dtype=pl.UInt32, eager=True)
+            )
             whole = echo.hstack(answers[which])
             whole = whole.filter(~pl.col("succeeded")) if self._layout.rows == "failures" else whole
             self._write(
