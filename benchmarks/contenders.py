@@ -68,8 +68,8 @@ def baseline(peer: str, folder: Path, members: Path, file: Path, response: Path)
 
 def answers(response: Path) -> dict[str, int]:
     """How many rows got each answer. The baselines have one code for every repeat."""
-    codes = pl.col("errorCode").fill_null("Y").replace(["DR", "RC"], "DUP")
-    counts = pl.scan_csv(response, infer_schema=False).group_by(codes).len().collect()
+    codes = pl.nth(-2).fill_null("Y").replace(["DR", "RC"], "DUP")
+    counts = pl.scan_csv(response, infer_schema=False).select(code=codes).group_by("code").len().collect()
     return dict(sorted(counts.iter_rows()))
 
 

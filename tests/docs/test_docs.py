@@ -43,3 +43,13 @@ def test_the_sftp_example_applies(feedport, monkeypatch):
     result = feedport("apply", feedport.write(yaml_in("running.md"), "bank.yaml"))
 
     assert "integration bank-points: created" in result.out, result.err
+
+
+def test_the_readmes_commands_post_the_samples(blank, monkeypatch):
+    (blank.folder / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(blank.folder)
+
+    results = [blank(*line.split()) for line in re.findall(r"(?m)^feedport (.*)", (ROOT / "README.md").read_text())]
+
+    assert [result.status for result in results] == [0, 0, 0, 0]
+    assert results[-1].out.splitlines()[1] == "1001,4321,300"

@@ -33,6 +33,12 @@ class Plan:
         process, own = self.template.settings.process, self.integration.settings.namespace
         return KeySpace(self.partner.id, f"{process}:{own}" if own else f"{process}/ledger")
 
+    @property
+    def process_type(self) -> type[Process]:
+        process = self.template.settings.process_type
+        assert process is not None
+        return process
+
     def mapper(self) -> Mapper:
         template = self.template.settings
         return Mapper(template.fields, template.process_type, self.partner.settings.time_zone)
@@ -42,8 +48,7 @@ class Plan:
         return Responder(template.response, template.format, template.fields, self.integration.settings.error_mapping)
 
     def process(self, started_at: datetime) -> Process:
-        partner, process = self.partner.settings, self.template.settings.process_type
-        assert process is not None
+        partner, process = self.partner.settings, self.process_type
         schemes = [terms.Scheme(item.id, item.settings.name, item.settings) for item in self.schemes]
         sensitive = frozenset(f.target for f in self.template.settings.fields if f.sensitive and f.target)
         return process(terms.Terms(schemes, None if partner.is_hosting else partner.grant, started_at, sensitive))

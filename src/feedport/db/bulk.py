@@ -1,4 +1,7 @@
-"""Whole columns into and out of SQL as single values, so that no Python object is made per row."""
+"""Whole columns into and out of SQL as single values, so that no Python object is made per row.
+
+A table that `listed` or `paired` gives serves one statement, once.
+"""
 
 from typing import Any
 
@@ -47,4 +50,6 @@ def _joined(parts: pl.Expr) -> str:
 
 
 def _table(*document: str) -> sa.TableValuedAlias:
-    return sa.func.json_each(sa.literal("".join(document), sa.Text)).table_valued("key", "value")
+    """A statement lives until the next garbage collection, so it gives up its long text as it runs."""
+    text = sa.bindparam(None, type_=sa.Text, callable_=["".join(document)].pop)
+    return sa.func.json_each(text).table_valued("key", "value")

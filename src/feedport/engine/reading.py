@@ -1,6 +1,5 @@
 """Reading a file through its template, on several threads."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, TypeVar
@@ -15,8 +14,8 @@ from feedport.mapping.fields import InputField
 from feedport.mapping.mapper import Mapped, Mapper
 from feedport.responses.writer import Read
 
-# Each holds a block in memory.
-WORKERS = min(max(os.cpu_count() or 1, 2), 4)
+# Each holds a block in memory, so more cores do not mean more of them. Polars spreads their work over the cores.
+WORKERS = 2
 
 T = TypeVar("T")
 

@@ -31,7 +31,8 @@ class FileRun:
         self._worker, self._plan, self._scratch, self._progress = worker, plan, scratch, progress
         self._storage, self._run = worker.storage, worker.run
         self._mapper, self._responder = plan.mapper(), plan.responder()
-        self._stage = Stage(scratch, plan.integration.settings.batch_rows, self._run.checkpoint)
+        batch_rows = plan.integration.settings.batch_rows
+        self._stage = Stage(scratch, batch_rows, self._run.checkpoint, plan.process_type.bytes_per_row)
 
     def go(self) -> str:
         """Give the name of the response in the file store."""

@@ -15,8 +15,6 @@ from feedport.journal.repeats import FileKeys
 from feedport.ledger.process import Details
 
 BATCH_BYTES = 140 << 20
-# What posting a row takes beside its own values.
-BYTES_PER_ROW = 120
 # A batch's details are loaded a piece at a time, and each piece becomes segments of its own.
 PIECE_BYTES = 32 << 20
 RESOLVED_AT_ONCE = 200_000
@@ -56,13 +54,13 @@ class Batch:
 
 
 class Stage:
-    def __init__(self, scratch: Scratch, batch_rows: int | None, checkpoint: int) -> None:
+    def __init__(self, scratch: Scratch, batch_rows: int | None, checkpoint: int, bytes_per_row: int) -> None:
         self.batches: list[Batch] = []
         self._scratch, self._batch_rows, self._checkpoint = scratch, batch_rows, checkpoint
         self._echo, self._lines, self._rejected = Spill(scratch), Spill(scratch), Spill(scratch)
         self._rows, self._keys, self._renumbered = Spill(scratch), Spill(scratch), Spill(scratch)
         self._details, self._pieces, self._piece_size = Spill(scratch), 0, 0
-        self._schema = pl.Schema()
+        self._schema, self._bytes_per_row = pl.Schema(), bytes_per_row
 
     @property
     def rows(self) -> int:
@@ -147,7 +145,7 @@ class Stage:
         batch.last_line = part.echo["line"][-1]
         batch.rows += part.echo.height
         batch.valid += part.rows.height
-        batch.size += size_of(part.rows) + size_of(part.rejected) + BYTES_PER_ROW * part.echo.height
+        batch.size += size_of(part.rows) + size_of(part.rejected) + self._bytes_per_row * part.echo.height
 
     def _put_details(self, batch: Batch, details: pl.DataFrame) -> None:
         if not batch.pieces or self._piece_size >= PIECE_BYTES:

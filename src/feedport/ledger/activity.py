@@ -63,6 +63,7 @@ class Activity:
         ("schemeId", "schemeReference"),
     )
     content: ClassVar[pl.Schema] = pl.Schema({"member": pl.Int64, "scheme": pl.Int64, "points": pl.Int64})
+    bytes_per_row: ClassVar[int] = 120
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms

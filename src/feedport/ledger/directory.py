@@ -18,7 +18,7 @@ VERSION = "members"
 
 # Asking for one row costs about as much as loading this many.
 ROWS_LOADED_PER_ROW_ASKED = 6
-MOST_ROWS_LOADED = 4_000_000
+MOST_ROWS_LOADED = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)

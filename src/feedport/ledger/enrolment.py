@@ -38,6 +38,7 @@ class Enrolment:
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",), ("schemeId", "schemeReference"))
     content: ClassVar[pl.Schema] = pl.Schema({"content": pl.UInt64})
+    bytes_per_row: ClassVar[int] = 450
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms

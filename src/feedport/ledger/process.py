@@ -65,6 +65,8 @@ class Process(Protocol):
     needs: ClassVar[tuple[tuple[str, ...], ...]]
     # The columns that tell a repeat from a key reused with other content.
     content: ClassVar[pl.Schema]
+    # About how much memory posting a row takes beside its own values. It sets the size of a batch.
+    bytes_per_row: ClassVar[int]
 
     def __init__(self, terms: Terms) -> None: ...
 

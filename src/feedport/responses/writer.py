@@ -17,6 +17,7 @@ from feedport.mapping.fields import InputField
 from feedport.responses.layout import MappedCode, ResponseColumn, ResponseLayout
 from feedport.responses.quoting import Quoting
 
+ROWS_QUOTED_AT_ONCE = 25_000
 ECHOED = ("input", "cell", "value", "line")
 
 
@@ -93,12 +94,16 @@ class Responder:
     def _input(self, read: Read) -> pl.Expr:
         cells, written = read.block.cells, read.block.written
         if not self._quoting.always or read.dialect != self._quoting.dialect or not written.count():
-            return self._quoting.joined([self._quoting.text(column) for column in cells])
+            return pl.lit(self._rows(cells).to_series())
         if not written.has_nulls():
             return pl.lit(written)
         others = written.is_null().arg_true()
-        made = pl.select(self._quoting.joined([self._quoting.text(column) for column in cells[others]]))
-        return pl.coalesce(written, spread(made, others, cells.height).to_series())
+        return pl.coalesce(written, spread(self._rows(cells[others]), others, cells.height).to_series())
+
+    def _rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """A few rows at a time, as every cell is copied when it is quoted."""
+        text, slices = self._quoting.text, cells.iter_slices(ROWS_QUOTED_AT_ONCE)
+        return pl.concat(pl.select(self._quoting.joined([text(column) for column in some])) for some in slices)
 
     def _field(self, column: ResponseColumn, read: Read) -> pl.Expr:
         if column.source == "line":

@@ -12,7 +12,7 @@ from feedport.formats.text import Undecodable, count_lines
 
 LONGEST_RECORD = 1 << 20
 MOST_CELLS_PER_BLOCK = 2_000_000
-MOST_ROWS_PER_BLOCK = 200_000
+MOST_ROWS_PER_BLOCK = 150_000
 
 
 @dataclass(frozen=True)
