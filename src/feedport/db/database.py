@@ -36,9 +36,6 @@ class Database:
         """Changes that are on disk together when the block ends, or not at all."""
         return self._transaction("BEGIN IMMEDIATE")
 
-    def close(self) -> None:
-        self._engine.dispose()
-
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sa.Connection]:
         try:

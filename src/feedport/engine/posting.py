@@ -13,7 +13,7 @@ from feedport.destinations.ledger import Answer, LedgerDestination, Prepared
 from feedport.engine.stage import Batch, Stage
 from feedport.engine.worker import Worker
 from feedport.journal.repeats import Repeats
-from feedport.journal.segments import Journal, within
+from feedport.journal.segments import POSTINGS, Journal, within
 from feedport.ledger.directory import Directory
 
 
@@ -69,7 +69,7 @@ class Poster:
         """A line posts once, even if a later revision reads it otherwise or gives it another key."""
         if not self._other_runs:
             return together([])
-        return self._read(batch, ["line"], segments.c.run_id.in_(self._other_runs), segments.c.namespace.is_not(None))
+        return self._read(batch, ["line"], segments.c.run_id.in_(self._other_runs), POSTINGS)
 
     def _read(self, batch: Batch, columns: list[str], *conditions: sa.ColumnElement[bool]) -> pl.DataFrame:
         bounds = batch.first_line, batch.last_line

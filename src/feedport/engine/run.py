@@ -76,7 +76,7 @@ class FileRun:
             poster.find_repeats()
             for batch in self._stage.batches:
                 answer = partial(write_rows, self._stage.echoes(batch))
-                if batch.last_line <= self._run.checkpoint:
+                if self._stage.is_committed(batch):
                     answer(poster.recorded(batch))
                 else:
                     poster.post(next(prepared), answer)

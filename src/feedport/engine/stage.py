@@ -33,11 +33,21 @@ class Part:
     def split(self, count: int) -> tuple["Part", "Part"]:
         last_line = self.echo["line"][count - 1]
         valid, early = int((self.rows["line"] <= last_line).sum()), pl.col("line") <= last_line
-        aligned = (self.rows, self.keys, self.details)
-        (rows, keys, details), later = (frame[:valid] for frame in aligned), [frame[valid:] for frame in aligned]
         return (
-            Part(self.echo[:count], rows, keys, details, self.rejected.filter(early)),
-            Part(self.echo[count:], later[0], later[1], later[2], self.rejected.filter(~early)),
+            Part(
+                self.echo[:count],
+                self.rows[:valid],
+                self.keys[:valid],
+                self.details[:valid],
+                self.rejected.filter(early),
+            ),
+            Part(
+                self.echo[count:],
+                self.rows[valid:],
+                self.keys[valid:],
+                self.details[valid:],
+                self.rejected.filter(~early),
+            ),
         )
 
 
@@ -89,8 +99,11 @@ class Stage:
             later = twins.with_columns(count=pl.int_range(1, pl.len() + 1).over(*KEYS)).filter(pl.col("count") > 1)
             self._renumbered.deal(numbered(later, pl.col("count")).with_columns(later["row"]), later["batch"])
 
+    def is_committed(self, batch: Batch) -> bool:
+        return batch.last_line <= self._checkpoint
+
     def to_post(self) -> list[Batch]:
-        return [batch for batch in self.batches if batch.last_line > self._checkpoint]
+        return [batch for batch in self.batches if not self.is_committed(batch)]
 
     def file_keys(self) -> FileKeys:
         batches = self.to_post()

@@ -16,14 +16,13 @@ from feedport.engine.intake import is_intact
 from feedport.engine.records import RunRecord, find_runs
 from feedport.journal.keys import KEYS
 from feedport.journal.partitions import Partitions, has_twin
-from feedport.journal.segments import Journal, Segment
+from feedport.journal.segments import POSTINGS, Journal, Segment
 from feedport.journal.step import KeySpace
 from feedport.ledger.accounts import ACCOUNT, MEMBERS_PER_SCHEME, totals
 from feedport.ledger.balances import account_balances
 
 MOST_FAULTS_SHOWN = 20
 PLACE = ["feed_file", "line"]
-POSTINGS = segments.c.namespace.is_not(None)
 
 
 @dataclass(frozen=True)

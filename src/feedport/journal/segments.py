@@ -17,6 +17,9 @@ from feedport.db.schema import segments
 # Entries and keys are permanent and hold no personal text. Notes and outcomes may, so they stand apart.
 Kind = Literal["entries", "keys", "notes", "outcomes"]
 
+# The segments whose rows use up keys: entries and keys.
+POSTINGS = segments.c.namespace.is_not(None)
+
 INLINE_BYTES = 128 << 10
 ROWS_PER_READ = 500_000
 SEGMENTS_PER_READ = 200

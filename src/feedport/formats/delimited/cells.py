@@ -22,6 +22,7 @@ class Cutter:
     def __init__(self, grammar: Grammar, width: int, spare: int) -> None:
         self._grammar, self._dialect, self._spare = grammar, grammar.dialect, spare
         self._names = [str(position) for position in range(width)]
+        self._schema = pl.Schema(dict.fromkeys(self._names, pl.String))
 
     def cut(self, records: Records) -> Block:
         frame = records.frame
@@ -73,7 +74,7 @@ class Cutter:
     def _ragged(self, texts: pl.Series, count: int) -> tuple[pl.DataFrame, pl.Series]:
         cells = Cutter(self._grammar, min(count, len(self._names)), 0)._regular(texts, None)
         why = pl.select(self._why_ragged(pl.lit(count), pl.lit(""))).to_series().new_from_index(0, len(texts))
-        return completed(cells, pl.Schema(dict.fromkeys(self._names, pl.String))), why.alias("")
+        return completed(cells, self._schema), why.alias("")
 
     def _regular(self, texts: pl.Series, data: bytes | None) -> pl.DataFrame:
         quote, escape = self._dialect.quote, self._dialect.escape
@@ -84,7 +85,7 @@ class Cutter:
             data,
             skip_lines=1,
             has_header=False,
-            schema=dict.fromkeys(self._names, pl.String),
+            schema=self._schema,
             separator=self._dialect.separator,
             quote_char=quote,
             truncate_ragged_lines=True,
@@ -101,11 +102,9 @@ class Cutter:
         pieces = self._pieces(texts)
         longest = min(width, cast(int, pieces.list.len().max()))
         columns = [pieces.list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(self._names[:longest])]
-        cells = pl.DataFrame([self._unquoted(column) for column in columns])
-        cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in self._names[longest:])
-        return cells, pl.DataFrame({"text": texts, "count": pieces.list.len()}).select(
-            self._why_broken().alias("")
-        ).to_series()
+        cells = completed(pl.DataFrame([self._unquoted(column) for column in columns]), self._schema)
+        counted = pl.DataFrame({"text": texts, "count": pieces.list.len()})
+        return cells, counted.select(self._why_broken().alias("")).to_series()
 
     def _pieces(self, texts: pl.Series) -> pl.Series:
         """Each row's cells as they are written, each with a separator after it."""
