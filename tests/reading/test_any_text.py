@@ -9,11 +9,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from feedport.core.columns import Column
 from feedport.core.errors import BadFile
 from feedport.formats import text as text_module
 from feedport.formats.delimited import reader, records
 from feedport.formats.delimited.settings import DelimitedSettings
-from feedport.formats.rows import Column
+from feedport.formats.layout import Layout
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 DIALECTS = [
@@ -106,10 +107,10 @@ def read(data, width, piece, block_rows, **format):
         # Or else the search for a header would gather the whole of a small text into one piece.
         mock.patch.object(reader, "_head", (lambda *_: b"") if format["header"] == "none" else reader._head),
     ):
-        source = reader.DelimitedReader(io.BytesIO(data), DelimitedSettings(**format), columns, "in.csv")
+        source = reader.DelimitedReader(io.BytesIO(data), DelimitedSettings(**format), Layout(columns), "in.csv")
         return [
             (line, None if broken else [cell or "" for cell in cells])
-            for block in map(source.cut, source.records())
+            for block in (piece.body() for piece in source.pieces())
             for line, cells, broken in zip(block.lines, block.cells.rows(), block.broken, strict=True)
         ]
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from hypothesis import HealthCheck, settings
 
-from feedport.mapping.values import Parsed
+from feedport.values import Parsed
 
 Parser = Callable[..., Parsed]
 quick = settings(

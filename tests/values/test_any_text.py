@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from feedport.mapping.values import parse_boolean, parse_date, parse_integer, parse_json_object, parse_number
+from feedport.values import parse_boolean, parse_date, parse_integer, parse_json_object, parse_number
 from tests.values.reading import quick, read
 
 PARSERS = {

@@ -1,4 +1,4 @@
-from feedport.mapping.values import parse_boolean
+from feedport.values import parse_boolean
 from tests.values.reading import values
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedport.core.date_patterns import to_strftime
-from feedport.mapping.values import parse_date, pattern_fault
+from feedport.values import parse_date, pattern_fault
 from tests.values.reading import quick, reason, values
 
 SPELLINGS = {

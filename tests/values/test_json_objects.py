@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedport.mapping.values import parse_json_object
+from feedport.values import parse_json_object
 from tests.values.reading import quick, reason, values
 
 GOOD = ["1.10", "-0", "1E+5", "1" * 50, "null", '"é\\n\\u00e9"', '"\\ud83d\\ude00"', '"{[{["', "[ ]", '[1, {"b": []}]']

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedport.mapping.values import parse_integer, parse_number
+from feedport.values import parse_integer, parse_number
 from tests.values.reading import quick, read, reason, values
 
 WHOLE = {

@@ -8,9 +8,10 @@ import polars as pl
 
 from feedport.catalog.documents import Integration, Partner, Template
 from feedport.catalog.store import Catalog
+from feedport.core.clock import now
 from feedport.core.errors import BadFile, disk_faults
 from feedport.db.storage import Storage
-from feedport.engine.reading import Reading
+from feedport.engine.reading import Reading, context_of
 from feedport.mapping.mapper import Mapper
 from feedport.transports.paths import printable
 
@@ -29,13 +30,14 @@ def check(storage: Storage, template_name: str, path: Path, partner: str | None 
         catalog = Catalog(connection, storage.vault)
         template = catalog.get(Template, template_name).settings
         zone = _zone(catalog, template, partner)
-    mapper, name = Mapper(template.fields, template.process_type, zone), printable(path.name)
+    filters, name = [template.filter] if template.filter else [], printable(path.name)
+    mapper = Mapper(template.fields, template.process_type, context_of(storage, zone, now()), filters)
     with disk_faults(path), path.open("rb") as source:
         reading = Reading(source, name, template, mapper)
-        if template.format.header != "none" and reading.reader.header is None:
+        if template.format.needs_heading and not reading.reader.has_heading:
             raise BadFile("the file is empty", at=name, remedy="Send it again with its header and rows.")
         with reading.blocks(
-            lambda _, mapped: Checked(name, mapper.for_people(mapped), mapped.rejected.sort("line"))
+            lambda read: Checked(name, mapper.for_people(read.mapped), read.mapped.rejected.sort("line"))
         ) as blocks:
             yield from blocks
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from feedport.catalog.documents import Connection, Document, Integration, Owned, Partner, Scheme, Template
 from feedport.catalog.store import Catalog, D, kind_of
+from feedport.core.errors import Fault
 from feedport.ledger.processes import PROCESSES
-from feedport.mapping.faults import Fault, faults
+from feedport.mapping.faults import faults
+from feedport.responses.faults import response_faults
 
 
 def faults_of(document: Document, catalog: Catalog) -> Iterator[Fault]:
@@ -41,18 +43,18 @@ def _of_partner(partner: Partner, catalog: Catalog) -> Iterator[Fault]:
 
 
 def _of_template(template: Template) -> Iterator[Fault]:
-    yield from faults(template.fields, template.process_type)
-    for column in template.response.columns:
-        if column.field is not None and column.field not in [field.name for field in template.fields]:
-            yield f"the response names {column.field}, which is no field", "Name a field of this template."
-    if {template.format.quote or '"', template.format.escape} & set(template.response.separator or ""):
-        yield "the response's separator holds the quote or the escape", "Choose another."
+    filters = [template.filter] if template.filter else []
+    yield from faults(template.fields, template.process_type, [*template.outside, "record"], filters)
+    yield from template.format.faults(template.layout)
+    yield from response_faults(template.response, template.format, template.fields, template.outside)
 
 
 def _of_integration(integration: Integration, catalog: Catalog) -> Iterator[Fault]:
     yield from _unusable(Template, integration.template, integration, catalog)
     if (template := catalog.find(Template, integration.template)) and template.settings.process is None:
         yield f"template {integration.template} has no process", "Set its `process`."
+    if template and (process := template.settings.process_type):
+        yield from process.faults([f.target for f in template.settings.fields if f.target], integration.parameters)
     for name in {connection for connection, _ in integration.folders.values()}:
         yield from _unusable(Connection, name, integration, catalog)
 

@@ -1,4 +1,4 @@
-"""The five kinds of item, as people write them."""
+"""The kinds of item, as people write them."""
 
 import re
 import zoneinfo
@@ -8,13 +8,19 @@ from typing import Annotated, Literal, Self
 import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
+from feedport.catalog.record_types import RecordType
 from feedport.core.rules import Code
 from feedport.core.settings import Settings
 from feedport.formats.delimited.settings import DelimitedSettings
+from feedport.formats.layout import Kind, Layout, Match
+from feedport.formats.registry import FormatSettings
+from feedport.formats.xml.xslt import Preprocessor
+from feedport.ledger.activity_types import ActivityTypeSettings
+from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Process
 from feedport.ledger.processes import PROCESSES
 from feedport.ledger.terms import Grant, SchemeSettings
-from feedport.mapping.fields import InputField
+from feedport.mapping.fields import InputField, columns_of
 from feedport.responses.layout import MappedCode, ResponseLayout
 from feedport.transports.registry import TransportSettings
 
@@ -78,6 +84,12 @@ class Scheme(SchemeSettings, Named):
     kind: Literal["scheme"] = "scheme"
 
 
+class ActivityType(ActivityTypeSettings, Named):
+    """One of the programme's own kinds of activity. Its name is the `type` that files use."""
+
+    kind: Literal["activity_type"] = "activity_type"
+
+
 class Partner(Named):
     """A business that exchanges files. The hosting partner `host` exists from the start."""
 
@@ -109,13 +121,33 @@ class Template(Owned):
     process: Annotated[str, AfterValidator(_process)] | None = Field(
         None, description="What the rows mean. Without one, files can be checked but not run."
     )
-    format: DelimitedSettings = Field(default_factory=DelimitedSettings, description="How the file is written.")
+    preprocessor: Preprocessor | None = Field(None, description="Makes the file that the rest describes.")
+    format: FormatSettings = Field(default_factory=DelimitedSettings, description="How the file is written.")
     fields: list[InputField] = Field(min_length=1, max_length=1000, description="In the order of the columns.")
+    match: Match | None = Field(None, description="How to tell a row. By default, it is of no type in `records`.")
+    records: list[RecordType] = Field([], max_length=100, description="Headers, footers and other types of record.")
+    filter: str | None = Field(None, description="An expression. A row for which it is not true is answered `SK`.")
     response: ResponseLayout = Field(default_factory=ResponseLayout, description="How the response is written.")
 
     @property
     def process_type(self) -> type[Process] | None:
         return PROCESSES[self.process] if self.process else None
+
+    @property
+    def layout(self) -> Layout:
+        body = columns_of(self.fields)
+        kinds = []
+        for record in self.records:
+            own = columns_of(record.fields)
+            fills = [list(body).index(name) for name in own] if record.role == "body" else None
+            kinds.append(Kind(record.name, record.match, list(own.values()), fills))
+        return Layout(list(body.values()), self.match, kinds)
+
+    @property
+    def outside(self) -> list[str]:
+        """The names of the values that hold for the whole file."""
+        whole = (record for record in self.records if record.role in ("header", "footer"))
+        return ["filename", *(f"{record.name}.{field.name}" for record in whole for field in record.fields)]
 
 
 class Input(Settings):
@@ -166,6 +198,7 @@ class Integration(Owned):
     template: str = Field(description="The template of its files.")
     input: Input | None = Field(None, description="Without one, it takes only files named to `feedport run`.")
     response: HandBack = Field(default_factory=HandBack, description="Where responses go.")
+    parameters: Parameters = Field(default_factory=Parameters, description="Settings of the process.")
     error_mapping: dict[Code, MappedCode] = Field({}, description="The partner's words for Feedport's codes.")
     empty_file: Literal["accept", "accept_header", "refuse"] = Field(
         "accept_header", description="A file with no rows: accept it, accept it only with a header, or refuse it."
@@ -204,9 +237,10 @@ class Integration(Owned):
         return self
 
 
-Document = Scheme | Partner | Connection | Template | Integration
+Document = Scheme | ActivityType | Partner | Connection | Template | Integration
 KINDS: dict[str, type[Document]] = {
     "scheme": Scheme,
+    "activity_type": ActivityType,
     "partner": Partner,
     "connection": Connection,
     "template": Template,

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from feedport.catalog.documents import Integration, Partner, Scheme, Template
+from feedport.catalog.documents import ActivityType, Integration, Partner, Scheme, Template
 from feedport.catalog.store import Catalog, Item
 from feedport.journal.step import KeySpace
 from feedport.ledger import terms
+from feedport.ledger.activity_types import ActivityTypeSettings
 from feedport.ledger.process import Process
 from feedport.mapping.mapper import Mapper
 from feedport.responses.writer import Responder
@@ -20,13 +21,14 @@ class Plan:
     template: Item[Template]
     partner: Item[Partner]
     schemes: list[Item[Scheme]]
+    activity_types: list[Item[ActivityType]]
 
     @classmethod
     def of(cls, catalog: Catalog, name: str) -> Self:
         integration = catalog.get(Integration, name)
         template = catalog.get(Template, integration.settings.template)
         partner = catalog.get(Partner, integration.settings.partner)
-        return cls(catalog.version, integration, template, partner, catalog.all(Scheme))
+        return cls(catalog.version, integration, template, partner, catalog.all(Scheme), catalog.all(ActivityType))
 
     @property
     def space(self) -> KeySpace:
@@ -39,16 +41,14 @@ class Plan:
         assert process is not None
         return process
 
-    def mapper(self) -> Mapper:
+    def responder(self, mapper: Mapper) -> Responder:
         template = self.template.settings
-        return Mapper(template.fields, template.process_type, self.partner.settings.time_zone)
-
-    def responder(self) -> Responder:
-        template = self.template.settings
-        return Responder(template.response, template.format, template.fields, self.integration.settings.error_mapping)
+        return Responder(template.response, template.format, mapper, self.integration.settings.error_mapping)
 
     def process(self, started_at: datetime) -> Process:
         partner, process = self.partner.settings, self.process_type
         schemes = [terms.Scheme(item.id, item.settings.name, item.settings) for item in self.schemes]
         sensitive = frozenset(f.target for f in self.template.settings.fields if f.sensitive and f.target)
-        return process(terms.Terms(schemes, None if partner.is_hosting else partner.grant, started_at, sensitive))
+        grant, parameters = None if partner.is_hosting else partner.grant, self.integration.settings.parameters
+        types: dict[str, ActivityTypeSettings] = {item.settings.name: item.settings for item in self.activity_types}
+        return process(terms.Terms(schemes, grant, started_at, sensitive, parameters, types, partner.time_zone))

@@ -44,15 +44,18 @@ def _change(old: Plan, new: Plan) -> str | None:
 
 def _spelling(plan: Plan) -> tuple[str | None, ...]:
     settings = plan.template.settings.format
-    return settings.encoding, settings.quote, settings.escape
+    return tuple(getattr(settings, name) for name in settings.spelling)
 
 
 def _has_moved(was: InputField, field: InputField, old: Template, new: Template) -> bool:
     """Whether a file that has posted would give the field another of its columns, and not be refused."""
-    if new.format.header == "by_name":
+    if (was.start, was.length, was.path) != (field.start, field.length, field.path):
+        return True
+    before, after = (getattr(template.format, "header", "by_name") for template in (old, new))
+    if after == "by_name":
         names = {field.column or field.name, *field.aliases}
-        return old.format.header == "by_name" and (was.column or was.name) not in names
-    return new.format.header != "by_position" and _position(was, old) != _position(field, new)
+        return before == "by_name" and (was.column or was.name) not in names
+    return after != "by_position" and _position(was, old) != _position(field, new)
 
 
 def _position(field: InputField, template: Template) -> int | None:

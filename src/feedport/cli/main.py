@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from feedport.cli import catalog, demo, files, ledger, runs
+from feedport.cli import catalog, demo, expressions, files, ledger, members, runs, templates
 from feedport.cli.memory import reuse_memory
 from feedport.cli.output import warn
 from feedport.core.errors import FeedportError, WrongCall
@@ -16,9 +16,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (catalog.apply, files.run, files.check, ledger.balances, ledger.verify, demo.demo):
+for command in (catalog.apply, files.run, files.check, templates.infer, ledger.balances, ledger.verify, demo.demo):
     app.command()(command)
+app.command("eval")(expressions.evaluate)
 app.add_typer(runs.app, name="runs")
+app.add_typer(templates.app, name="templates")
+app.add_typer(members.app, name="members")
+app.add_typer(members.references, name="references")
 
 
 def main() -> None:

@@ -5,6 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
+
+Refusal = Literal["refused", "bad_xml", "xslt_failed"]
+# What is wrong with a setting: the cause and the remedy.
+Fault = tuple[str, str]
 
 
 class FeedportError(Exception):
@@ -16,7 +21,11 @@ class FeedportError(Exception):
 
 
 class BadFile(FeedportError):
-    """Refuse the file and post nothing."""
+    """Refuse the file and post nothing. `status` is the one that its run ends with."""
+
+    def __init__(self, problem: str, *, at: str, remedy: str, status: Refusal = "refused") -> None:
+        super().__init__(problem, at=at, remedy=remedy)
+        self.status = status
 
 
 class PassingFault(FeedportError):

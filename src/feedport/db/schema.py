@@ -89,6 +89,17 @@ accounts = sa.Table(
     "accounts", metadata, _column("id", Whole, primary_key=True, autoincrement=False), _column("balance", Whole)
 )
 
+reference_data = sa.Table(
+    "reference_data",
+    metadata,
+    _column("kind", sa.Text, primary_key=True),
+    _column("code", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text),
+    _column("active", sa.SmallInteger),
+    sa.Column("attributes", sa.Text),
+    sqlite_with_rowid=False,
+)
+
 feed_files = sa.Table(
     "feed_files",
     metadata,
@@ -101,7 +112,16 @@ feed_files = sa.Table(
     _column("picked_up", sa.Boolean),
     _column("received_at", Moment),
     sa.Column("backed_out_at", Moment),
+    # The feed file that a preprocessor made this one of.
+    _link("parent_id", "feed_files", nullable=True),
+    # Its sequence number, once it has passed the gate.
+    sa.Column("sequence", Whole),
     sa.UniqueConstraint("integration_id", "name", "sha256"),
+)
+
+# The file that an integration's next one must follow.
+sequences = sa.Table(
+    "sequences", metadata, _link("integration_id", "items", primary_key=True), _link("feed_file_id", "feed_files")
 )
 
 used_names = sa.Table(
@@ -128,6 +148,15 @@ runs = sa.Table(
     _column("rejected", Whole),
     sa.Column("error", sa.Text),
     sa.Column("response", sa.Text),
+    # The name that the partner gets the response under, if not the file's own.
+    sa.Column("response_name", sa.Text),
+    # What the numbers of its rows count: lines, rows or records.
+    _column("counted_in", sa.Text),
+    # The checks of the gate that hold it, and those that an operator has waived, with spaces between.
+    sa.Column("held_by", sa.Text),
+    sa.Column("waived", sa.Text),
+    # The run of the feed file that its preprocessor made.
+    _link("next_run_id", "runs", nullable=True),
     _column("started_at", Moment),
     sa.Column("ended_at", Moment),
 )

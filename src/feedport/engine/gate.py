@@ -8,7 +8,7 @@ from feedport.db.database import upsert
 from feedport.db.schema import used_names
 from feedport.engine.records import RunRecord, log
 from feedport.engine.worker import Worker
-from feedport.formats.delimited.header import Header
+from feedport.formats.rows import Reader
 
 
 def check_name(connection: sa.Connection, run: RunRecord, integration: Integration) -> None:
@@ -21,9 +21,9 @@ def check_name(connection: sa.Connection, run: RunRecord, integration: Integrati
         raise BadFile(f"feed file {user} had this name and other content", at=run.file_name, remedy=remedy)
 
 
-def pass_gate(worker: Worker, integration: Integration, header: Header | None, rows: int) -> None:
+def pass_gate(worker: Worker, integration: Integration, reader: Reader, rows: int) -> None:
     """Only a file that passes uses up its name."""
-    run = worker.run
+    run, header = worker.run, reader.has_heading
     if not rows and integration.empty_file not in ("accept", "accept_header" if header else "accept"):
         remedy = "Send it again with its rows, or set the integration's `empty_file` to accept."
         raise BadFile("the file has no rows" if header else "the file is empty", at=run.file_name, remedy=remedy)
@@ -33,6 +33,6 @@ def pass_gate(worker: Worker, integration: Integration, header: Header | None, r
             connection.execute(upsert(used_names).values(name).on_conflict_do_nothing())
         check_name(connection, run, integration)
         worker.update(connection, rows=rows)
-        if header and header.titles:
-            log(connection, run.id, f"The header is on line {header.row.line}. What is above it is taken as a title.")
+        for note in reader.notes:
+            log(connection, run.id, note)
         log(connection, run.id, f"The file passed the gate with {rows} rows.")

@@ -81,6 +81,7 @@ def last_run_that_counts(connection: sa.Connection, feed_file_id: int) -> RunRec
 
 def _start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
     values = {"feed_file_id": feed_file_id, "catalog_version": plan.version, "dry_run": dry_run, **lease()}
+    values |= {"counted_in": plan.template.settings.format.counted_in}
     values |= {"status": "running", "token": 1, "checkpoint": 0, "posted": 0, "rejected": 0, "started_at": now()}
     run_id = connection.execute(runs.insert().returning(runs.c.id), values).scalar_one()
     pinned = (

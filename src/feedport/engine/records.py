@@ -7,11 +7,12 @@ from typing import Literal
 import sqlalchemy as sa
 
 from feedport.core.clock import now
+from feedport.core.errors import Refusal
 from feedport.db.leases import is_held
 from feedport.db.schema import feed_files, items, outbox, run_logs, runs
 
 # `stopped` is not stored: it is a running run whose worker is gone.
-Status = Literal["running", "stopped", "failed", "refused", "completed"]
+Status = Literal["running", "stopped", "failed", "completed"] | Refusal
 UNFINISHED = ("running", "stopped", "failed")
 
 

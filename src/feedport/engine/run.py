@@ -16,12 +16,12 @@ from feedport.db.storage import Storage
 from feedport.engine.gate import check_name, pass_gate
 from feedport.engine.intake import is_intact, original_path
 from feedport.engine.posting import Poster
-from feedport.engine.reading import Reading
+from feedport.engine.reading import Reading, context_of
 from feedport.engine.records import RunRecord, Status, get_run
 from feedport.engine.stage import Part, Stage
 from feedport.engine.worker import Worker
-from feedport.mapping.mapper import Mapped
-from feedport.responses.writer import Read
+from feedport.mapping.mapper import Mapper
+from feedport.responses.writer import Facts, Read
 
 
 class FileRun:
@@ -30,7 +30,11 @@ class FileRun:
     def __init__(self, worker: Worker, plan: Plan, scratch: Scratch, progress: Progress) -> None:
         self._worker, self._plan, self._scratch, self._progress = worker, plan, scratch, progress
         self._storage, self._run = worker.storage, worker.run
-        self._mapper, self._responder = plan.mapper(), plan.responder()
+        template, self._zone = plan.template.settings, plan.partner.settings.time_zone
+        context = context_of(self._storage, self._zone, self._run.started_at)
+        filters = [template.filter] if template.filter else []
+        self._mapper = Mapper(template.fields, template.process_type, context, filters)
+        self._responder = plan.responder(self._mapper)
         batch_rows = plan.integration.settings.batch_rows
         self._stage = Stage(scratch, batch_rows, self._run.checkpoint, plan.process_type.bytes_per_row)
 
@@ -40,7 +44,7 @@ class FileRun:
         with self._storage.database.read() as connection:
             check_name(connection, self._run, integration)
         reader = self._read().reader
-        pass_gate(self._worker, integration, reader.header, self._stage.rows)
+        pass_gate(self._worker, integration, reader, self._stage.rows)
         if not self._mapper.identity.has_unique_key:
             self._stage.number_equal_rows()
         return self._answer(reader.names)
@@ -54,7 +58,8 @@ class FileRun:
                     self._progress(f"Reading {self._run.file_name}", source.tell(), self._run.file_size)
         return reading
 
-    def _part(self, read: Read, mapped: Mapped) -> Part:
+    def _part(self, read: Read) -> Part:
+        mapped = read.mapped
         keys = self._mapper.keys(mapped, self._plan.space)
         rows, details = self._mapper.for_process(mapped)
         return Part(self._responder.echo(read), rows, keys, details, mapped.rejected)
@@ -62,8 +67,8 @@ class FileRun:
     def _answer(self, input_names: list[str]) -> str:
         """The response counts only once it is kept, which is after the last commit."""
         with self._storage.files.draft() as response:
-            self._responder.write_header(response, input_names)
-            with behind(partial(self._responder.write_rows, response)) as write_rows:
+            facts = Facts(self._run.file_name, self._run.id, self._run.started_at, self._zone, input_names, {})
+            with self._responder.writing(response, facts, self._scratch) as write, behind(write) as write_rows:
                 self._post(write_rows)
             with behind(self._scratch.close) as discard_scratch:
                 discard_scratch()
@@ -92,8 +97,7 @@ def work_on(storage: Storage, run: RunRecord, progress: Progress) -> RunRecord:
         except TakenOver:
             raise
         except FeedportError as error:
-            is_refusal = isinstance(error, BadFile) and not run.checkpoint
-            _end_badly(worker, "refused" if is_refusal else "failed", error)
+            _end_badly(worker, error.status if isinstance(error, BadFile) and not run.checkpoint else "failed", error)
         except BaseException as error:
             with suppress(FeedportError):
                 worker.end("failed", error=f"{run.file_name}: {_interruption(error)}. Run it again to resume.")

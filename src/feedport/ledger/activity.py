@@ -11,7 +11,7 @@ from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
 from feedport.ledger.books import Books
 from feedport.ledger.debits import out_of_bounds
 from feedport.ledger.directory import ACCOUNTS, IDENTITIES, INACTIVE, MEMBERS, Directory
-from feedport.ledger.process import Check, Target
+from feedport.ledger.process import Check, Process, Target
 from feedport.ledger.terms import Terms, disagreement, not_permitted, schemes_disagree, unknown_scheme
 
 MOMENT = pl.Datetime("us", "UTC")
@@ -36,7 +36,7 @@ IN_ENTRIES = {
 IN_NOTES = {"externalId": "reference", "description": "description", "meta": "meta", "accountMeta": "account_meta"}
 
 
-class Activity:
+class Activity(Process):
     """Adds points to an account, or takes them from it."""
 
     name: ClassVar[str] = "activity"

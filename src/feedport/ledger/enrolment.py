@@ -12,7 +12,7 @@ from feedport.journal.segments import Kind
 from feedport.ledger.accounts import ACCOUNT
 from feedport.ledger.books import Books, Newcomers
 from feedport.ledger.directory import ACCOUNTS, IDENTITIES, MEMBERS, Directory
-from feedport.ledger.process import Check, Target
+from feedport.ledger.process import Check, Process, Target
 from feedport.ledger.terms import Terms, schemes_disagree, unknown_scheme
 
 LONGEST_NAME = 255
@@ -25,7 +25,7 @@ STATUS = Check(lambda status: ~status.str.contains("^(?i:(in)?active)$"), "is no
 ENROLLED, IDENTITY_TAKEN, OTHER_IDENTITY = 1, 2, 3
 
 
-class Enrolment:
+class Enrolment(Process):
     """Creates a member with an account. For a known member it opens an account in a further scheme."""
 
     name: ClassVar[str] = "enrolment"

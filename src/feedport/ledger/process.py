@@ -1,16 +1,18 @@
 """What every process does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import polars as pl
 
+from feedport.core.errors import Fault
 from feedport.core.frames import chosen
 from feedport.core.rules import Judged
 from feedport.journal.segments import Kind
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
+from feedport.ledger.parameters import Parameters
 from feedport.ledger.terms import Terms
 
 
@@ -32,6 +34,10 @@ class Target:
     checks: tuple[Check, ...] = ()
     # A detail is stored but decides nothing, so it stays out of memory until its row has posted.
     is_detail: bool = False
+    # For the type `array`: the targets of an item. The column is a list of structs of them, or null with no items.
+    items: "dict[str, Target] | None" = None
+    # Whether fields fill it under any names, as `attributes.colour`. The column is a struct of texts under those names.
+    is_open: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,15 @@ class Process(Protocol):
     content: ClassVar[pl.Schema]
     # About how much memory posting a row takes beside its own values. It sets the size of a batch.
     bytes_per_row: ClassVar[int]
+    # Whether it only sets values. Then a key holds the digest of its file's rows, so a later file may set one again.
+    sets_values: ClassVar[bool] = False
 
     def __init__(self, terms: Terms) -> None: ...
+
+    @classmethod
+    def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
+        """What keeps an integration with these parameters from using a template that fills these targets."""
+        return iter(())
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         """Reject what is wrong whatever the other rows do, and add the `content` columns. It holds no lock."""

@@ -8,6 +8,8 @@ from pydantic import Field
 
 from feedport.core.rules import Rule, masked, shown
 from feedport.core.settings import Settings
+from feedport.ledger.activity_types import ActivityTypeSettings
+from feedport.ledger.parameters import Parameters
 
 
 class SchemeSettings(Settings):
@@ -40,6 +42,10 @@ class Terms:
     started_at: datetime
     # The targets whose values a reason may not show.
     sensitive: frozenset[str]
+    parameters: Parameters
+    activity_types: dict[str, ActivityTypeSettings]
+    # The partner's time zone.
+    zone: str
 
     def quoted(self, target: str) -> pl.Expr:
         return (masked if target == "identity" or target in self.sensitive else shown)(pl.col(target))

@@ -1,20 +1,24 @@
 """What keeps a list of fields from being published."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
+from feedport.core.errors import Fault
 from feedport.ledger.process import Process
 from feedport.mapping.fields import InputField
 from feedport.mapping.rules import whole
-from feedport.mapping.values import pattern_fault
-
-# The cause and the remedy.
-Fault = tuple[str, str]
+from feedport.values import pattern_fault
 
 
-def faults(fields: Sequence[InputField], process: type[Process] | None) -> Iterator[Fault]:
+def faults(
+    fields: Sequence[InputField],
+    process: type[Process] | None,
+    outside: Collection[str] = (),
+    conditions: Sequence[str] = (),
+) -> Iterator[Fault]:
+    """`outside` names the values from beyond the row that it may use. `conditions` are expressions on the row."""
     for what, names in (("name", [f.name for f in fields]), ("target", [f.target for f in fields if f.target])):
         for name, count in Counter(names).items():
             if count > 1:

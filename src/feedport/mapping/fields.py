@@ -1,12 +1,14 @@
 """A template's fields."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import polars as pl
 from pydantic import Field, field_validator, model_validator
 
+from feedport import values
+from feedport.core.columns import Column
 from feedport.core.settings import Settings
-from feedport.mapping import values
 
 SETTINGS_OF_TYPES = {
     "date_format": ("date",),
@@ -30,6 +32,9 @@ class InputField(Settings):
     name: str = Field(min_length=1, max_length=100, description="The field's name in messages and in `feedport check`.")
     column: str | None = Field(None, description="The column's name in the header, if it is not the field's.")
     aliases: list[str] = Field([], description="Other names that the header may use.")
+    start: int | None = Field(None, ge=1, description="Where it starts in a fixed-width record, from 1.")
+    length: int | None = Field(None, ge=1, description="How long it is in a fixed-width record.")
+    path: str | None = Field(None, description="Where it is in a JSON or XML record, if not under its column's name.")
     target: str | None = Field(None, description="The field of the process that this one fills.")
     type: Literal["string", "integer", "number", "boolean", "date", "json"] = Field(
         "string", description="`number` is an exact decimal, and `json` a JSON object."
@@ -91,6 +96,17 @@ class InputField(Settings):
         if self.type == "number" and self.decimals is not None:
             return value.cast(pl.Decimal(38, self.decimals)).cast(pl.String)
         return plain_number(value) if self.type == "number" else value.cast(pl.String)
+
+
+def columns_of(fields: Sequence[InputField]) -> dict[str, Column]:
+    """The columns that the fields take from the file, in order, under the fields' names."""
+    return {field.name: _column(field) for field in fields if field.from_file}
+
+
+def _column(field: InputField) -> Column:
+    needed = (field.required and field.default is None) or (field.unique_key and not field.generate)
+    names = (field.column or field.name, *field.aliases)
+    return Column(names, needed, field.type, field.start, field.length, field.path)
 
 
 def plain_number(value: pl.Expr) -> pl.Expr:

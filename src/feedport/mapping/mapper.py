@@ -1,31 +1,49 @@
 """From a block of cells to checked and typed rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
+from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
 from feedport.core.rules import judge
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
-from feedport.mapping.fields import InputField
+from feedport.mapping.fields import InputField, columns_of
 from feedport.mapping.identity import Identity
 from feedport.mapping.rules import row_rules
 
 
 @dataclass(frozen=True)
+class Context:
+    """What a run gives its fields. `references` gives one kind of reference data: see `ledger/references.py`."""
+
+    zone: str
+    started_at: datetime
+    references: Callable[[str], pl.DataFrame]
+
+
+@dataclass(frozen=True)
 class Mapped:
-    """`rows` are the valid ones, with `line` and, for field n, `parsed n` and `value n`."""
+    """`rows` are the valid ones, with `line` and, for field n, `parsed n` and `value n`. `every` has all rows."""
 
     rows: pl.DataFrame
     rejected: pl.DataFrame
     tidy: bool
+    every: pl.DataFrame
 
 
 class Mapper:
-    def __init__(self, fields: Sequence[InputField], process: type[Process] | None, zone: str) -> None:
-        self.fields, self.identity = fields, Identity(fields)
+    def __init__(
+        self, fields: Sequence[InputField], process: type[Process] | None, context: Context, filters: Sequence[str] = ()
+    ) -> None:
+        zone = context.zone
+        self.fields, self.identity, self.columns = fields, Identity(fields), columns_of(fields)
+        # The values from beyond the row that it uses: `filename`, `filename.CAPTURE`, `record` and `RECORD.FIELD`.
+        self.outside: frozenset[str] = frozenset()
+        self._numbers = {field.name: n for n, field in enumerate(fields)}
         self._process, self._zone = process, zone
         self._rules = row_rules(fields, process)
         self._defaults = {
@@ -34,20 +52,61 @@ class Mapper:
             if field.default is not None
         }
 
-    def map(self, lines: pl.Series, cells: Sequence[pl.Series | None], broken: pl.Series, tidy: bool) -> Mapped:
-        """`cells` has a column for each field, or None where the file has none."""
+    def require(self, present: Collection[str], file_name: str) -> None:
+        """Without any column for something that every row needs, it is the file that is wrong."""
+        for need in self._process.needs if self._process else ():
+            fields = [field for field in self.fields if field.target in need]
+            if all(f.name not in present and f.default is None and not f.generate for f in fields):
+                names = " or ".join(field.column or field.name for field in fields)
+                remedy = "Add the column, or give its field a `default`."
+                raise BadFile(f"the header lacks {names}", at=file_name, remedy=remedy)
+
+    def map(
+        self,
+        lines: pl.Series,
+        cells: Mapping[str, pl.Series],
+        broken: pl.Series,
+        tidy: bool,
+        outside: Mapping[str, pl.Series],
+    ) -> Mapped:
+        """`cells` has those of `columns` that the file has. `outside` has text for every row, as `as_text` gives it."""
         columns = {"line": lines, "broken": broken}
         nothing = nulls(len(lines), pl.String)
-        for n, (field, column) in enumerate(zip(self.fields, cells, strict=True)):
+        for n, field in enumerate(self.fields):
+            column = cells.get(field.name)
             text = nothing if column is None else column if tidy else _tidied(column, field)
             parsed = field.parse(text, self._zone)
             why = nothing if parsed.why is None else parsed.why
             columns |= {f"text {n}": text, f"parsed {n}": parsed.values, f"why {n}": why}
         kept = ["line", *(f"parsed {n}" for n in range(len(self.fields)))]
-        judged = judge(self._with_values(pl.DataFrame(columns)), self._rules, keep=kept)
+        every = self._with_values(pl.DataFrame(columns))
+        judged = judge(every, self._rules, keep=kept)
         # A made-up reference counts as sent, so that a later row may name it.
         made = [self.identity.generated(judged.rows, n, tidy) for n, field in enumerate(self.fields) if field.generate]
-        return Mapped(self._with_values(judged.rows.with_columns(made)), judged.rejected, tidy)
+        return Mapped(self._with_values(judged.rows.with_columns(made)), judged.rejected, tidy, every)
+
+    def field(self, name: str) -> InputField:
+        return self.fields[self._numbers[name]]
+
+    def value(self, mapped: Mapped, name: str) -> pl.Series:
+        """A field's final value in each valid row."""
+        return mapped.rows[f"value {self._numbers[name]}"]
+
+    def text(self, mapped: Mapped, name: str) -> pl.Series:
+        """A field's final value in each valid row, as people read it."""
+        return pl.select(self.field(name).as_text(pl.lit(self.value(mapped, name)))).to_series()
+
+    def parsed(self, mapped: Mapped, name: str) -> pl.Series:
+        """What the file has for a field in every row, valid or not. It is null where that is empty or unreadable."""
+        return mapped.every[f"parsed {self._numbers[name]}"]
+
+    def holds(self, mapped: Mapped, condition: str) -> pl.Series:
+        """Whether an expression on the row's own cells is true, in every row. It is false where it fails."""
+        raise NotImplementedError
+
+    def whole_row_keys(self, mapped: Mapped) -> pl.DataFrame:
+        """A key for each valid row that depends on all its parsed values, whatever the unique key is."""
+        raise NotImplementedError
 
     def keys(self, mapped: Mapped, space: KeySpace) -> pl.DataFrame:
         return self.identity.keys(mapped.rows, space, mapped.tidy)

@@ -1,19 +1,25 @@
 """Writing a response. What it echoes is made when the file is read, and the rest when the outcomes are known."""
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 from itertools import groupby
 
 import polars as pl
 
+from feedport.core.errors import BadFile
 from feedport.core.frames import nulls, spread
 from feedport.core.rules import Code, on_lines
+from feedport.core.spill import Scratch
 from feedport.db.files import Draft
+from feedport.formats.base import Format
 from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.delimited.settings import DelimitedSettings
 from feedport.formats.rows import Block
-from feedport.mapping.fields import InputField
+from feedport.mapping.mapper import Mapped, Mapper
 from feedport.responses.layout import MappedCode, ResponseColumn, ResponseLayout
 from feedport.responses.quoting import Quoting
 
@@ -26,20 +32,39 @@ class Read:
     """A block as it was read: the dialect it had, each field's cells, and the valid rows with their values."""
 
     block: Block
-    dialect: Dialect
-    cells: Sequence[pl.Series | None]
-    valid: pl.DataFrame
+    dialect: Dialect | None
+    cells: Mapping[str, pl.Series]
+    mapped: Mapped
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a response may say about the whole file. `outside` has text as `InputField.as_text` gives it."""
+
+    file_name: str
+    run: int
+    started_at: datetime
+    zone: str
+    input_names: Sequence[str]
+    outside: Mapping[str, str | None]
+
+
+# Takes the echoes of a batch, and in order the outcomes of its rows that did not post.
+WriteRows = Callable[[Iterable[pl.DataFrame], pl.DataFrame], None]
 
 
 class Responder:
     def __init__(
         self,
         layout: ResponseLayout,
-        source: DelimitedSettings,
-        fields: Sequence[InputField],
+        format: Format,
+        mapper: Mapper,
         codes: Mapping[Code, MappedCode],
     ) -> None:
-        self._layout, self._fields, self._codes = layout, list(fields), codes
+        source = format if isinstance(format, DelimitedSettings) else DelimitedSettings()
+        self._layout, self._mapper, self._codes = layout, mapper, codes
+        # The values beyond the rows that it uses.
+        self.outside: frozenset[str] = frozenset()
         self._has_header = source.header != "none" if layout.header is None else layout.header
         quote = source.quote or ('"' if layout.quoting == "always" else None)
         dialect = Dialect(layout.separator or source.separator, quote, source.escape if quote == source.quote else None)
@@ -56,14 +81,28 @@ class Responder:
         )
         return read.block.lines.to_frame("line").with_columns(made)
 
-    def write_header(self, draft: Draft, input_names: Sequence[str]) -> None:
+    @contextmanager
+    def writing(self, draft: Draft, facts: Facts, scratch: Scratch) -> Iterator[WriteRows]:
+        """The draft is whole when the block ends."""
+        self._write_header(draft, facts.input_names)
+        yield partial(self._write_rows, draft)
+
+    def write_rejection(self, draft: Draft, facts: Facts, error: BadFile) -> bool:
+        """Answer a file that was refused, if the layout has such an answer, and say whether it has."""
+        return False
+
+    def file_name(self, input_name: str) -> str:
+        """The response's name, unless the integration gives one."""
+        return input_name
+
+    def _write_header(self, draft: Draft, input_names: Sequence[str]) -> None:
         names: list[str] = []
         for column in self._layout.columns:
             names += input_names if column.source == "input" else [column.name or column.field or column.source]
         if self._has_header:
             self._write(draft, pl.select(self._quoting.if_needed(pl.Series(names))).transpose())
 
-    def write_rows(self, draft: Draft, echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
+    def _write_rows(self, draft: Draft, echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
         """`rejected` holds, in order, the outcomes of the echoed rows that did not post."""
         for echo in echoes:
             lines = echo["line"]
@@ -108,11 +147,11 @@ class Responder:
     def _field(self, column: ResponseColumn, read: Read) -> pl.Expr:
         if column.source == "line":
             return pl.col("line").cast(pl.String)
-        n, lines = [field.name for field in self._fields].index(column.field or ""), read.block.lines
+        name, lines = column.field or "", read.block.lines
         if column.source == "value":
-            values = read.valid.select(self._fields[n].as_text(pl.col(f"value {n}")))
-            return self._quoting.text(spread(values, lines.search_sorted(read.valid["line"]), len(lines)).to_series())
-        cells = read.cells[n]
+            values, places = self._mapper.text(read.mapped, name), lines.search_sorted(read.mapped.rows["line"])
+            return self._quoting.text(spread(values.to_frame(), places, len(lines)).to_series())
+        cells = read.cells.get(name)
         return self._quoting.text(nulls(len(lines), pl.String) if cells is None else cells)
 
     def _answer(self, column: ResponseColumn, outcomes: pl.DataFrame, succeeded: pl.Series) -> pl.Expr:

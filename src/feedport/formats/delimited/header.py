@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from feedport.core.columns import Column
 from feedport.core.errors import BadFile
 from feedport.formats.delimited.dialect import LINE_END, Dialect, Grammar
-from feedport.formats.rows import Column
 
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30

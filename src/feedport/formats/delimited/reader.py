@@ -1,7 +1,8 @@
 """Reading a delimited file: records in order on one thread, and their cells on any."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import astuple, replace
+from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
@@ -10,10 +11,11 @@ import polars as pl
 from feedport.core.errors import BadFile
 from feedport.formats.delimited.cells import Cutter
 from feedport.formats.delimited.dialect import Dialect, Grammar
-from feedport.formats.delimited.header import Header, find_header
+from feedport.formats.delimited.header import find_header
 from feedport.formats.delimited.records import LONGEST_RECORD, Records, Splitter
 from feedport.formats.delimited.settings import DelimitedSettings
-from feedport.formats.rows import Block, Column
+from feedport.formats.layout import Layout
+from feedport.formats.rows import Block, Piece
 from feedport.formats.text import Undecodable, count_lines, pieces
 
 # A separator, quote or escape that is not one ASCII character is read as one of these.
@@ -21,7 +23,8 @@ STAND_INS = "\x01\x02\x03"
 
 
 class DelimitedReader:
-    def __init__(self, source: BinaryIO, settings: DelimitedSettings, columns: Sequence[Column], name: str) -> None:
+    def __init__(self, source: BinaryIO, settings: DelimitedSettings, layout: Layout, name: str) -> None:
+        columns = layout.columns
         marks = astuple(Dialect(settings.separator, settings.quote, settings.escape))
         self._stand_ins = {m: s for m, s in zip(marks, STAND_INS, strict=True) if m and len(m.encode()) > 1}
         dialect = Dialect(*(self._stand_ins.get(mark, mark) for mark in marks))
@@ -34,10 +37,12 @@ class DelimitedReader:
             remedy = "Check the file's line ends, and start it with its header."
             raise BadFile(f"no header ends in its first {LONGEST_RECORD >> 20} MB", at=name, remedy=remedy)
 
-        self.header: Header | None = header
+        self.has_heading, self.notes = header is not None, list[str]()
+        if header and header.titles:
+            self.notes.append(f"The header is on line {header.row.line}. What is above it is taken as a title.")
         self.names = [self._restored(cell) for cell in header.row.cells] if header else [c.names[0] for c in columns]
         self.positions = header.positions if header else list[int | None](range(len(columns)))
-        self.dialect = header.row.dialect if header else dialect
+        self.dialect: Dialect | None = header.row.dialect if header else dialect
 
         start, spare = (len(top[: header.row.end].encode()), header.row.spare) if header else (0, 0)
         grammar, first_line = Grammar(self.dialect), count_lines(head[:start]) + 1
@@ -45,17 +50,17 @@ class DelimitedReader:
         self._cutter = Cutter(grammar, len(self.names), spare)
         self._texts = chain([head[start:]], texts)
 
-    def records(self) -> Iterator[Records]:
-        return self._splitter.split(self._texts)
+    def pieces(self) -> Iterator[Piece]:
+        return (Piece(partial(self._cut, records)) for records in self._splitter.split(self._texts))
 
-    def cut(self, records: Records) -> Block:
+    def _cut(self, records: Records) -> Block:
         block = self._cutter.cut(records)
         if self._stand_ins:
             restored = pl.all().str.replace_many(list(self._stand_ins.values()), list(self._stand_ins))
             block = replace(
                 block, cells=block.cells.select(restored), written=block.written.clear(len(block.lines)), tidy=False
             )
-        return replace(block, broken=self._with_repeated_headers(block)) if self.header else block
+        return replace(block, broken=self._with_repeated_headers(block)) if self.has_heading else block
 
     def _with_repeated_headers(self, block: Block) -> pl.Series:
         """Files that were joined end to end have a header among their rows."""

@@ -1,8 +1,10 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, BinaryIO, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from feedport.core.settings import Settings
+from feedport.formats.base import Format
+from feedport.formats.layout import Layout
+from feedport.formats.rows import Reader
 from feedport.formats.text import Encoding
 
 
@@ -24,8 +26,10 @@ Separator = Annotated[str, AfterValidator(_separator)]
 Mark = Annotated[str, AfterValidator(_mark)]
 
 
-class DelimitedSettings(Settings):
+class DelimitedSettings(Format):
     """A text file with a row on each line and a separator between its cells."""
+
+    spelling: ClassVar[tuple[str, ...]] = ("encoding", "quote", "escape")
 
     type: Literal["delimited"] = "delimited"
     separator: Separator = Field(
@@ -50,3 +54,12 @@ class DelimitedSettings(Settings):
         if any(mark and mark in self.separator for mark in (self.quote, self.escape)):
             raise ValueError("the separator holds the quote or the escape. Give each its own characters")
         return self
+
+    def reader(self, source: BinaryIO, layout: Layout, name: str) -> Reader:
+        from feedport.formats.delimited.reader import DelimitedReader
+
+        return DelimitedReader(source, self, layout, name)
+
+    @property
+    def needs_heading(self) -> bool:
+        return self.header != "none"

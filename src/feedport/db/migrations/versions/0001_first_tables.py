@@ -40,6 +40,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_members_inactive", "members", ["id"], unique=False, sqlite_where=sa.text("active = 0"))
     op.create_table(
+        "reference_data",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("active", sa.SmallInteger(), nullable=False),
+        sa.Column("attributes", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("kind", "code", name=op.f("pk_reference_data")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "claims",
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("integration_id", WHOLE, nullable=False),
@@ -64,7 +74,10 @@ def upgrade() -> None:
         sa.Column("picked_up", sa.Boolean(), nullable=False),
         sa.Column("received_at", sa.DateTime, nullable=False),
         sa.Column("backed_out_at", sa.DateTime, nullable=True),
+        sa.Column("parent_id", WHOLE, nullable=True),
+        sa.Column("sequence", WHOLE, nullable=True),
         sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_feed_files_integration_id")),
+        sa.ForeignKeyConstraint(["parent_id"], ["feed_files.id"], name=op.f("fk_feed_files_parent_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_feed_files")),
         sa.UniqueConstraint("integration_id", "name", "sha256", name=op.f("uq_feed_files_integration_id_name_sha256")),
     )
@@ -112,13 +125,27 @@ def upgrade() -> None:
         sa.Column("rejected", WHOLE, nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("response", sa.Text(), nullable=True),
+        sa.Column("response_name", sa.Text(), nullable=True),
+        sa.Column("counted_in", sa.Text(), nullable=False),
+        sa.Column("held_by", sa.Text(), nullable=True),
+        sa.Column("waived", sa.Text(), nullable=True),
+        sa.Column("next_run_id", WHOLE, nullable=True),
         sa.Column("started_at", sa.DateTime, nullable=False),
         sa.Column("ended_at", sa.DateTime, nullable=True),
         sa.ForeignKeyConstraint(["feed_file_id"], ["feed_files.id"], name=op.f("fk_runs_feed_file_id")),
+        sa.ForeignKeyConstraint(["next_run_id"], ["runs.id"], name=op.f("fk_runs_next_run_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
     )
     op.create_index(op.f("ix_runs_feed_file_id"), "runs", ["feed_file_id"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_table(
+        "sequences",
+        sa.Column("integration_id", WHOLE, nullable=False),
+        sa.Column("feed_file_id", WHOLE, nullable=False),
+        sa.ForeignKeyConstraint(["feed_file_id"], ["feed_files.id"], name=op.f("fk_sequences_feed_file_id")),
+        sa.ForeignKeyConstraint(["integration_id"], ["items.id"], name=op.f("fk_sequences_integration_id")),
+        sa.PrimaryKeyConstraint("integration_id", name=op.f("pk_sequences")),
+    )
     op.create_table(
         "used_names",
         sa.Column("integration_id", WHOLE, nullable=False),

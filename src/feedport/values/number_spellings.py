@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import merge, only, refused
+from feedport.values.parsed import Parsed
+from feedport.values.readers import merge, only, refused
 
 _AMBIGUOUS = (
     "could have a decimal mark or a thousands separator. Send it without separators, or set the field's decimal_mark."

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from feedport.mapping.values.characters import to_ascii
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import Fault, Reader, first_fault, keep, matching, merge, only
-from feedport.mapping.values.zones import DAY, HOUR, MINUTE, SECOND, at_offset, day_in_zone, time_in_zone
+from feedport.values.characters import to_ascii
+from feedport.values.parsed import Parsed
+from feedport.values.readers import Fault, Reader, first_fault, keep, matching, merge, only
+from feedport.values.zones import DAY, HOUR, MINUTE, SECOND, at_offset, day_in_zone, time_in_zone
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]

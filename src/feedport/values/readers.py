@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from feedport.core import frames
-from feedport.mapping.values.parsed import Parsed
+from feedport.values.parsed import Parsed
 
 Reader = Callable[[pl.Series], Parsed]
 Fault = tuple[pl.Expr, str | pl.Expr]

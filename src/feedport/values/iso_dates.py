@@ -7,9 +7,9 @@ from functools import cache, partial
 
 import polars as pl
 
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import keep, merge, nulls, only
-from feedport.mapping.values.zones import MINUTE, at_offset, day_in_zone, start_of, time_in_zone
+from feedport.values.parsed import Parsed
+from feedport.values.readers import keep, merge, nulls, only
+from feedport.values.zones import MINUTE, at_offset, day_in_zone, start_of, time_in_zone
 
 _DATE_WIDTH = len("2026-01-31")
 _MINUTES_WIDTH = len("2026-01-31T10:15")

@@ -5,8 +5,8 @@ from datetime import date
 
 import polars as pl
 
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import keep, merge, refused
+from feedport.values.parsed import Parsed
+from feedport.values.readers import keep, merge, refused
 
 INSTANT = pl.Datetime("us", "UTC")
 SECOND = 1_000_000

@@ -4,12 +4,12 @@ from functools import partial
 
 import polars as pl
 
-from feedport.mapping.values.date_spellings import NOT_A_DATE, spelled_reader
-from feedport.mapping.values.iso_dates import read_iso
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.patterned_dates import misfit, pattern_readers
-from feedport.mapping.values.readers import parse
-from feedport.mapping.values.zones import INSTANT
+from feedport.values.date_spellings import NOT_A_DATE, spelled_reader
+from feedport.values.iso_dates import read_iso
+from feedport.values.parsed import Parsed
+from feedport.values.patterned_dates import misfit, pattern_readers
+from feedport.values.readers import parse
+from feedport.values.zones import INSTANT
 
 
 def parse_date(text: pl.Series, *, pattern: str | None, zone: str) -> Parsed:

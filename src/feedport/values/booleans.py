@@ -4,8 +4,8 @@ from itertools import product
 
 import polars as pl
 
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import keep, parse
+from feedport.values.parsed import Parsed
+from feedport.values.readers import keep, parse
 
 
 def _in_any_case(*words: str) -> list[str]:

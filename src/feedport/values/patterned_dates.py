@@ -7,12 +7,12 @@ from itertools import groupby
 import polars as pl
 
 from feedport.core.date_patterns import Token, to_strftime, tokenize
-from feedport.mapping.values.date_parts import MERIDIEM, MONTH_NAME, OFFSET, WEEKDAY, by_parts, tidy
-from feedport.mapping.values.date_spellings import refuse_serial, year_first_readers
-from feedport.mapping.values.iso_dates import read_clock, read_iso, with_suffix
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import Reader, in_turn, matching, once_each, refuse
-from feedport.mapping.values.zones import day_in_zone
+from feedport.values.date_parts import MERIDIEM, MONTH_NAME, OFFSET, WEEKDAY, by_parts, tidy
+from feedport.values.date_spellings import refuse_serial, year_first_readers
+from feedport.values.iso_dates import read_clock, read_iso, with_suffix
+from feedport.values.parsed import Parsed
+from feedport.values.readers import Reader, in_turn, matching, once_each, refuse
+from feedport.values.zones import day_in_zone
 
 Tokens = tuple[Token, ...]
 

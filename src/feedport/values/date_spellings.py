@@ -1,7 +1,7 @@
 """The ways people write a date that need no pattern."""
 
-from feedport.mapping.values.date_parts import MERIDIEM, MONTH_NAME, OFFSET, WEEKDAY, by_parts, tidy
-from feedport.mapping.values.readers import Reader, in_turn, matching, once_each, refuse_matching
+from feedport.values.date_parts import MERIDIEM, MONTH_NAME, OFFSET, WEEKDAY, by_parts, tidy
+from feedport.values.readers import Reader, in_turn, matching, once_each, refuse_matching
 
 NOT_A_DATE = "is not a date in a known form. Send it as 2026-01-31, or set the field's date_format."
 _SHORT_YEAR = "has a two-digit year. Send it as 2026-01-31, or set the field's date_format."

@@ -5,10 +5,10 @@ from functools import partial
 
 import polars as pl
 
-from feedport.mapping.values.characters import to_ascii
-from feedport.mapping.values.number_spellings import standardise
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import (
+from feedport.values.characters import to_ascii
+from feedport.values.number_spellings import standardise
+from feedport.values.parsed import Parsed
+from feedport.values.readers import (
     first_fault,
     in_turn,
     keep,

@@ -7,8 +7,8 @@ from functools import cache
 
 import polars as pl
 
-from feedport.mapping.values.parsed import Parsed
-from feedport.mapping.values.readers import Reader, keep, matching, parse, refuse_unless
+from feedport.values.parsed import Parsed
+from feedport.values.readers import Reader, keep, matching, parse, refuse_unless
 
 _NOT_AN_OBJECT = 'is not a JSON object. Send it as {"name": "value"}.'
 _INVALID = "is not valid JSON, or is nested over 127 levels deep. Check its quotes, commas and brackets."

@@ -1,0 +1,3 @@
+def evaluate() -> None:
+    """Print an expression's value."""
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The expression language of filters, mappings and file names."""
