@@ -25,6 +25,14 @@ POINTS = Target(
         Check(lambda value: ~value.is_between(-MOST_POINTS, MOST_POINTS), "is too many points. Check the amount."),
     ),
 )
+EXACT = pl.Decimal(38, 10)
+NUMBERS = ("number", "integer")
+ITEM = {
+    "sku": Target("The product's code."),
+    "quantity": Target("How many, or how much.", NUMBERS, EXACT),
+    "amount": Target("What the line cost.", NUMBERS, EXACT),
+}
+ITEMS = pl.List(pl.Struct({name: target.dtype for name, target in ITEM.items()}))
 # The targets that the journal stores, with the names of their columns there.
 IN_ENTRIES = {
     "type": "type",
@@ -56,6 +64,7 @@ class Activity(Process):
         "description": Target("Free text.", is_detail=True),
         "meta": Target("Data about the transaction.", ("json", "string"), is_detail=True),
         "accountMeta": Target("Data about the entry.", ("json", "string"), is_detail=True),
+        "lineItems": Target("What was bought.", ("array",), ITEMS, is_detail=True, items=ITEM),
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (
         ("loyaltyId", "identity"),
