@@ -114,7 +114,7 @@ feed_files = sa.Table(
     sa.Column("backed_out_at", Moment),
     # The feed file that a preprocessor made this one of.
     _link("parent_id", "feed_files", nullable=True),
-    # Its sequence number, once it has passed the gate.
+    # Its sequence number, once it has been read.
     sa.Column("sequence", Whole),
     sa.UniqueConstraint("integration_id", "name", "sha256"),
 )
@@ -155,8 +155,8 @@ runs = sa.Table(
     # The checks of the gate that hold it, and those that an operator has waived, with spaces between.
     sa.Column("held_by", sa.Text),
     sa.Column("waived", sa.Text),
-    # The run of the feed file that its preprocessor made.
-    _link("next_run_id", "runs", nullable=True),
+    # The feed file that its preprocessor made, which it reads instead of its own.
+    sa.Column("output_id", Whole),
     _column("started_at", Moment),
     sa.Column("ended_at", Moment),
 )

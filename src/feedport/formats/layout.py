@@ -46,12 +46,12 @@ class Match(Settings):
 
 @dataclass(frozen=True)
 class Kind:
-    """A type of record. One that is a row of the body `fills`, with each of its columns, one of the body's."""
+    """A type of record. One that is a row `fills`, with each of its columns, one of the body's or none."""
 
     name: str
     match: Match
     columns: Sequence[Column]
-    fills: Sequence[int] | None = None
+    fills: Sequence[int | None] | None = None
 
 
 @dataclass(frozen=True)

@@ -129,11 +129,10 @@ def upgrade() -> None:
         sa.Column("counted_in", sa.Text(), nullable=False),
         sa.Column("held_by", sa.Text(), nullable=True),
         sa.Column("waived", sa.Text(), nullable=True),
-        sa.Column("next_run_id", WHOLE, nullable=True),
+        sa.Column("output_id", WHOLE, nullable=True),
         sa.Column("started_at", sa.DateTime, nullable=False),
         sa.Column("ended_at", sa.DateTime, nullable=True),
         sa.ForeignKeyConstraint(["feed_file_id"], ["feed_files.id"], name=op.f("fk_runs_feed_file_id")),
-        sa.ForeignKeyConstraint(["next_run_id"], ["runs.id"], name=op.f("fk_runs_next_run_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
     )
     op.create_index(op.f("ix_runs_feed_file_id"), "runs", ["feed_file_id"], unique=False)
