@@ -35,7 +35,7 @@ def test_every_source(feedport):
 
 
 def test_failures_only_with_reasons_and_no_header(feedport):
-    layout = {"columns": [{"source": "line"}, {"source": "reason"}], "rows": "failures", "header": False}
+    layout = {"columns": [{"source": "line"}, {"source": "reason"}], "rows": "failures", "column_names": False}
     first, second = respond(feedport, response=layout).splitlines()
     assert first.startswith('4,"No member has the ID ""9"". ')
     assert second.startswith('5,"Field points: ""x"" is not')
@@ -47,7 +47,7 @@ def test_failures_only_with_no_failure_is_just_the_header(feedport):
 
 
 def test_a_response_may_hold_nothing_of_the_input(feedport):
-    layout = {"columns": [{"source": "constant", "text": "seen"}], "header": False}
+    layout = {"columns": [{"source": "constant", "text": "seen"}], "column_names": False}
     assert respond(feedport, response=layout) == "seen\n" * 3
 
 
@@ -55,7 +55,7 @@ def test_a_response_may_hold_nothing_of_the_input(feedport):
     ("header", "lines"), [(None, []), (True, ["member,points,note,success,errorCode,errorMessage"])]
 )
 def test_a_file_with_no_header_gets_none_unless_the_layout_asks(feedport, header, lines):
-    response = respond(feedport, "1001,5,x\n", header="none", response={"header": header})
+    response = respond(feedport, "1001,5,x\n", header="none", response={"column_names": header})
     assert response.splitlines() == [*lines, '"1001","5","x",Y,,']
 
 

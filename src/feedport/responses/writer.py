@@ -20,7 +20,8 @@ from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.delimited.settings import DelimitedSettings
 from feedport.formats.rows import Block
 from feedport.mapping.mapper import Mapped, Mapper
-from feedport.responses.layout import MappedCode, ResponseColumn, ResponseLayout
+from feedport.responses.columns import ResponseColumn
+from feedport.responses.layout import MappedCode, ResponseLayout
 from feedport.responses.quoting import Quoting
 
 ROWS_QUOTED_AT_ONCE = 25_000
@@ -47,6 +48,7 @@ class Facts:
     zone: str
     input_names: Sequence[str]
     outside: Mapping[str, str | None]
+    feed_file: int = 0
 
 
 # Takes the echoes of a batch, and in order the outcomes of its rows that did not post.
@@ -65,7 +67,7 @@ class Responder:
         self._layout, self._mapper, self._codes = layout, mapper, codes
         # The values beyond the rows that it uses.
         self.outside: frozenset[str] = frozenset()
-        self._has_header = source.header != "none" if layout.header is None else layout.header
+        self._has_header = source.header != "none" if layout.column_names is None else layout.column_names
         quote = source.quote or ('"' if layout.quoting == "always" else None)
         dialect = Dialect(layout.separator or source.separator, quote, source.escape if quote == source.quote else None)
         self._quoting = Quoting(dialect, always=layout.quoting == "always" if layout.quoting else bool(source.quote))
