@@ -57,6 +57,7 @@ class Activity(Process):
         "externalId": Target("The partner's reference for the transaction.", is_detail=True),
         "date": Target("When it happened. By default, the start of the run.", ("date",), MOMENT, is_detail=True),
         "type": Target("The kind of transaction.", is_detail=True),
+        "typeLabel": Target("In place of `type`, where the sign of `value` alone decides.", is_detail=True),
         "state": Target("The transaction's state.", is_detail=True),
         "location": Target("The store that it is booked to.", is_detail=True),
         "parentLocation": Target("The parent store that it is booked to.", is_detail=True),
@@ -73,6 +74,7 @@ class Activity(Process):
     )
     content: ClassVar[pl.Schema] = pl.Schema({"member": pl.Int64, "scheme": pl.Int64, "points": pl.Int64})
     bytes_per_row: ClassVar[int] = 120
+    takes: ClassVar[tuple[str, ...]] = ("auto_enrol",)
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
@@ -102,6 +104,7 @@ class Activity(Process):
         books.add_points(rows)
 
     def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+        rows = rows.with_columns(type=pl.coalesce("type", "typeLabel"))
         started = pl.lit(self._terms.started_at, MOMENT)
         times = (pl.col("date").fill_null(started).alias("happened_at"), started.alias("posted_at"))
         return {

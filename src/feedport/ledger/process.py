@@ -75,13 +75,17 @@ class Process(Protocol):
     bytes_per_row: ClassVar[int]
     # Whether it only sets values. Then a key holds the digest of its file's rows, so a later file may set one again.
     sets_values: ClassVar[bool] = False
+    # The parameters that an integration may set.
+    takes: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, terms: Terms) -> None: ...
 
     @classmethod
     def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
         """What keeps an integration with these parameters from using a template that fills these targets."""
-        return iter(())
+        for name in parameters.model_dump(exclude_defaults=True):
+            if name not in cls.takes:
+                yield f"the process {cls.name} has no use for the parameter {name}", "Remove it."
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         """Reject what is wrong whatever the other rows do, and add the `content` columns. It holds no lock."""

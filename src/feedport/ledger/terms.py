@@ -1,6 +1,6 @@
 """What a run may post: the schemes, and the partner's grant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import polars as pl
@@ -46,6 +46,8 @@ class Terms:
     activity_types: dict[str, ActivityTypeSettings]
     # The partner's time zone.
     zone: str
+    # The targets that the template fills, each with the type of its field.
+    filled: dict[str, str] = field(default_factory=dict)
 
     def quoted(self, target: str) -> pl.Expr:
         return (masked if target == "identity" or target in self.sensitive else shown)(pl.col(target))
