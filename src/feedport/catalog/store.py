@@ -81,12 +81,13 @@ class Catalog:
             for item_id, number, text in self.connection.execute(query).all()
         ]
 
-    def _seal(self, secret: SecretStr) -> dict[str, str]:
-        return {SEALED: self._vault.seal(secret.get_secret_value())}
+    def _seal(self, value: object) -> object:
+        """Decimals and dates are stored as text."""
+        return {SEALED: self._vault.seal(value.get_secret_value())} if isinstance(value, SecretStr) else str(value)
 
     def _unseal(self, values: dict[str, Any]) -> Any:
         return self._vault.unseal(values[SEALED]) if values.keys() == {SEALED} else values
 
 
-def kind_of(model: type[object]) -> str:
-    return model.__name__.lower()
+def kind_of(model: type[Document]) -> str:
+    return str(model.model_fields["kind"].default)
