@@ -14,7 +14,7 @@ fields:
   - {name: storeId, target: location}
   - {name: parentStoreId, target: parentLocation}
   - {name: reasonCode, target: reasonCode}
-  - {name: walletTransactionType, target: type, default: ADJUSTMENT}
+  - {name: walletTransactionType, target: typeLabel, default: ADJUSTMENT}
   - {name: walletTransactionState, target: state, default: DEFAULT}
   - {name: walletTransactionDescription, target: description}
   - name: walletTransactionReference

@@ -51,4 +51,5 @@ class Plan:
         sensitive = frozenset(f.target for f in self.template.settings.fields if f.sensitive and f.target)
         grant, parameters = None if partner.is_hosting else partner.grant, self.integration.settings.parameters
         types: dict[str, ActivityTypeSettings] = {item.settings.name: item.settings for item in self.activity_types}
-        return process(terms.Terms(schemes, grant, started_at, sensitive, parameters, types, partner.time_zone))
+        filled: dict[str, str] = {f.target: f.type for f in self.template.settings.fields if f.target}
+        return process(terms.Terms(schemes, grant, started_at, sensitive, parameters, types, partner.time_zone, filled))

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from feedport.catalog.documents import Document
+from feedport.catalog.documents import Document, Named
 from feedport.core.clock import now
 from feedport.core.errors import WrongCall
 from feedport.db.database import counter
@@ -89,5 +89,5 @@ class Catalog:
         return self._vault.unseal(values[SEALED]) if values.keys() == {SEALED} else values
 
 
-def kind_of(model: type[Document]) -> str:
+def kind_of(model: type[Named]) -> str:
     return str(model.model_fields["kind"].default)

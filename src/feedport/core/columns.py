@@ -26,3 +26,6 @@ class Column:
     # In a JSON or XML record.
     path: str | None = None
     item: Item | None = None
+    # How its field reads text, which is how a workbook's own numbers and dates must be spelt for it.
+    decimal_mark: str | None = None
+    date_format: str | None = None

@@ -52,6 +52,7 @@ class Kind:
     match: Match
     columns: Sequence[Column]
     fills: Sequence[int | None] | None = None
+    role: str = "body"
 
 
 @dataclass(frozen=True)
