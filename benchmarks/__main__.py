@@ -10,9 +10,10 @@ from pathlib import Path
 
 from benchmarks.contenders import Feedport, answers, baseline
 from benchmarks.files import SHAPES, write_members, write_points
+from benchmarks.jobs import Job, all_jobs
 from benchmarks.timing import Timing, figures, ratio, timed
 
-PARTS = ("small", "baselines", "shapes", "commands")
+PARTS = ("small", "baselines", "shapes", "commands", "jobs")
 # The row-by-row baselines take many minutes on more.
 MOST_ROWS_FOR_SLOW_PEERS = 1_000_000
 
@@ -69,6 +70,35 @@ class Bench:
             _table(f"Commands on {rows:,} rows", timings, rows)
         _table("Enrolment", {"`run members`": [self._feedport.enrolment]}, self._options.members)
 
+    def jobs(self) -> None:
+        jobs = [job for job in all_jobs() if job.name in (self._options.jobs or [job.name])]
+        for rows in self._options.rows:
+            print(
+                f"\n| Jobs of {rows:,} rows | Seconds | Peak GB | Beside | Seconds | Ratio |\n|---|--:|--:|---|--:|--:|"
+            )
+            points = [self._feedport.post(self._file("clean", rows)) for _ in range(self._options.rounds)]
+            for job in (job for job in jobs if rows <= (job.most_rows or rows)):
+                mine, theirs = self._job(job, rows)
+                seconds, _, peak = figures(mine, rows)
+                beside, theirs = (job.baseline[0], theirs) if job.baseline else ("the points file", points)
+                cells = [job.title, seconds, peak, beside, figures(theirs, rows)[0], ratio(mine, theirs)]
+                print("|", " | ".join(cells), "|", flush=True)
+                print(f"{job.name}: {self._feedport.last_report()}", file=sys.stderr)
+
+    def _job(self, job: Job, rows: int) -> tuple[list[Timing], list[Timing]]:
+        files = {step.name: self._folder / f"{step.name}{step.suffix}" for step in (*job.after, job)}
+        for step in (*job.after, job):
+            step.write(files[step.name], rows, self._options.members, self._options.seed)
+        mine, theirs = [], []
+        for _ in range(self._options.rounds):
+            if job.baseline:
+                theirs.append(timed(*job.baseline[1](self._feedport.prepare(job, files), files[job.name])))
+            self._feedport.prepare(job, files)
+            mine.append(self._feedport.command("run", job.name, files[job.name], "--response", self._feedport.response))
+        for file in files.values():
+            file.unlink()
+        return mine, theirs
+
     def _file(self, shape: str, rows: int) -> Path:
         path = self._folder / f"{shape}-{rows}.csv"
         if not path.exists():
@@ -86,6 +116,7 @@ def _table(title: str, timings: dict[str, list[Timing]], rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--jobs", nargs="+", help="Of the part `jobs`, only these.")
     parser.add_argument("--rows", nargs="+", type=int, default=[1_000_000, 10_000_000])
     parser.add_argument("--members", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3)

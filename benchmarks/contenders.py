@@ -12,7 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+import yaml
 
+from benchmarks.jobs import Job
 from benchmarks.timing import Timing, timed
 
 FEEDPORT = Path(sys.executable).with_name("feedport")
@@ -52,6 +54,23 @@ class Feedport:
         (inbound := self._home / "exchange/backend-points/inbound").mkdir(parents=True)
         (inbound / file.name).hardlink_to(file)
         return self.command("run", "backend-points")
+
+    def prepare(self, job: Job, files: dict[str, Path]) -> Path:
+        """Give a home in which a job is the next thing to run."""
+        self._reset()
+        for step in (*job.after, job):
+            (documents := self._home / "job.yaml").write_text(yaml.safe_dump_all(step.documents))
+            self.command("apply", documents)
+            if step is not job:
+                self.command("run", step.name, files[step.name])
+        return self._home
+
+    def last_report(self) -> str:
+        environment = os.environ | {"FEEDPORT_HOME": str(self._home)}
+        listed = subprocess.run(
+            [FEEDPORT, "runs", "list", "--limit=1"], env=environment, capture_output=True, text=True
+        )
+        return " ".join(listed.stdout.split()[-4:])
 
     def _reset(self) -> None:
         self.response.unlink(missing_ok=True)

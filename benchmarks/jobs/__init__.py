@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 
@@ -22,3 +24,8 @@ class Job:
     # What it is compared with, if not the points file: a title, and a command for a home like its own and its file.
     baseline: tuple[str, Callable[[Path, Path], list[object]]] | None = None
     most_rows: int | None = None
+
+
+def all_jobs() -> list[Job]:
+    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
+    return [job for module in modules for job in getattr(module, "JOBS", ())]
