@@ -26,19 +26,20 @@ class Placed:
 class Change:
     kind: str
     name: str
-    action: Literal["created", "updated", "unchanged"]
+    action: Literal["created", "updated", "unchanged", "skipped"]
     revision: int
 
 
-def publish(storage: Storage, documents: Sequence[Placed], *, rekey: bool = False) -> list[Change]:
+def publish(storage: Storage, documents: Sequence[Placed], *, rekey: bool = False, update: bool = True) -> list[Change]:
+    """Without `update`, a document that differs from the item of its name is skipped."""
     places = _places(documents)
     with storage.database.write() as connection:
         before = Catalog(connection, storage.vault, raise_counter(connection, VERSION, by=0))
         after = Catalog(connection, storage.vault, before.version + 1)
         if before.version == 0 and ("partner", HOST) not in places:
             after.publish(Partner(name=HOST, hosting=True))
-        changes = [_publish(placed.document, before, after) for placed in documents]
-        if any(change.action != "unchanged" for change in changes):
+        changes = [_publish(placed.document, before, after, update) for placed in documents]
+        if any(change.action in ("created", "updated") for change in changes):
             raise_counter(connection, VERSION)
             _check([placed.document for placed in documents], places, after)
             check_folders(storage, after)
@@ -57,13 +58,15 @@ def _places(documents: Sequence[Placed]) -> dict[tuple[str, str], str]:
     return places
 
 
-def _publish(document: Document, before: Catalog, after: Catalog) -> Change:
+def _publish(document: Document, before: Catalog, after: Catalog, update: bool) -> Change:
     try:
         old = before.find(type(document), document.name)
     except BadSetup:  # Its secrets cannot be opened, and applying it again is the remedy.
         old = None
     if old and old.settings.model_dump() == document.model_dump():
         return Change(document.kind, document.name, "unchanged", old.revision)
+    if old and not update:
+        return Change(document.kind, document.name, "skipped", old.revision)
     revision = after.publish(document)
     return Change(document.kind, document.name, "created" if revision == 1 else "updated", revision)
 

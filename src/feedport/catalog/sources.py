@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,34 @@ WORDS = {
 Route = tuple[str | int, ...]
 
 
+@dataclass(frozen=True)
+class Unfit:
+    """A document that is not valid, under its name if it has one."""
+
+    name: str | None
+    error: BadSetup
+
+
 def read_documents(paths: Sequence[Path]) -> list[Placed]:
+    """It reads `{env: ...}` and `{file: ...}` values."""
     files = dict.fromkeys(file for path in paths for file in _files(path))
-    if documents := [placed for file in files for placed in _Source(file).documents()]:
+    sources = (_Source(file, is_trusted=True) for file in files)
+    if documents := [source.validated(*found) for source in sources for found in source.documents()]:
         return documents
     raise WrongCall("there is no document to apply", at=", ".join(map(str, paths)), remedy="Name another file.")
+
+
+def read_each(path: Path) -> Iterator[Placed | Unfit]:
+    """For a file from elsewhere, which gets to read no variable and no other file."""
+    source = _Source(path, is_trusted=False)
+    if not (documents := list(source.documents())):
+        raise WrongCall("there is no document to import", at=str(path), remedy="Name another file.")
+    for values, route in documents:
+        try:
+            yield source.validated(values, route)
+        except BadSetup as error:
+            name = values.get("name") if isinstance(values, dict) else None
+            yield Unfit(name if isinstance(name, str) else None, error)
 
 
 def _files(path: Path) -> list[Path]:
@@ -55,21 +79,21 @@ def _files(path: Path) -> list[Path]:
 class _Source:
     """Every scalar is read as text, and the settings give it its type. So `0012` and `NO` stay as written."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, is_trusted: bool) -> None:
+        self._path, self._is_trusted = path, is_trusted
         self._lines: dict[Route, int] = {}
 
-    def documents(self) -> Iterator[Placed]:
+    def documents(self) -> Iterator[tuple[Any, Route]]:
         for number, value in enumerate(self._values()):
             listed = enumerate(value) if isinstance(value, list) else None
             for route, document in [((number, n), d) for n, d in listed] if listed else [((number,), value)]:
                 if document is not None:
-                    yield self._validated(document, route)
+                    yield document, route
 
     def _values(self) -> list[Any]:
         text = _read(self._path, at=str(self._path))
         try:
-            if self._path.suffix.lower() == ".json":
+            if self._path.suffix.lower() == ".json" or _is_json(text):
                 return [self._json(text)]
             return [self._value(node, (n,)) for n, node in enumerate(yaml.compose_all(text, yaml.BaseLoader))]
         except json.JSONDecodeError as error:
@@ -111,31 +135,42 @@ class _Source:
             values[key] = value
         return values
 
-    def _resolved(self, value: Any, route: Route) -> Any:
+    def _resolved(self, value: Any, route: Route, *, refer: bool) -> Any:
         match value:
-            case {"env": str(name)} if len(value) == 1:
-                if name not in os.environ:
-                    raise BadSetup(f"the variable {name} is not set", at=self._place(route), remedy="Set it.")
-                return self._resolved(os.environ[name], route)
-            case {"file": str(name)} if len(value) == 1:
-                return _read(self._path.parent / _expanded(name), at=self._place(route)).rstrip("\r\n")
+            case {"env": str()} | {"file": str()} if refer and len(value) == 1:
+                return self._resolved(self._referred(value, self._place(route)), route, refer=refer)
             case bool():
                 return str(value).lower()
             case str() if re.search("[\ud800-\udfff]", value):
                 raise BadSetup("the value is not Unicode text", at=self._place(route), remedy="Give it as UTF-8.")
+            case dict() | list() if len(route) > DEEPEST:
+                raise BadSetup("the document is too deep", at=str(self._path), remedy="Correct it.")
             case dict():
-                return {key: self._resolved(item, (*route, key)) for key, item in value.items()}
+                return {key: self._resolved(item, (*route, key), refer=refer) for key, item in value.items()}
             case list():
-                return [self._resolved(item, (*route, n)) for n, item in enumerate(value)]
+                return [self._resolved(item, (*route, n), refer=refer) for n, item in enumerate(value)]
         return value
 
-    def _validated(self, values: Any, route: Route) -> Placed:
+    def _referred(self, reference: dict[str, str], at: str) -> str:
+        ((kind, name),) = reference.items()
+        if not self._is_trusted:
+            raise BadSetup(f"an imported file may not use `{{{kind}: ...}}`", at=at, remedy="Write the value itself.")
+        if kind == "file":
+            return _read(self._path.parent / _expanded(name), at=at).rstrip("\r\n")
+        if name not in os.environ:
+            raise BadSetup(f"the variable {name} is not set", at=at, remedy="Set it.")
+        return os.environ[name]
+
+    def validated(self, values: Any, route: Route) -> Placed:
         model = KINDS.get(str(values.get("kind"))) if isinstance(values, dict) else None
         if model is None:
             remedy = f"Set `kind` to one of: {', '.join(KINDS)}."
             raise BadSetup("the document has no known `kind`", at=self._place((*route, "kind")), remedy=remedy)
+        # Where a setting takes pairs of the user's own, `{file: x}` is one of those.
+        with suppress(ValidationError):
+            return Placed(model.model_validate(self._resolved(values, route, refer=False)), self._place(route))
         try:
-            return Placed(model.model_validate(self._resolved(values, route)), self._place(route))
+            return Placed(model.model_validate(self._resolved(values, route, refer=True)), self._place(route))
         except ValidationError as error:
             details = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
             problem, remedy = _explained(details, model.model_json_schema())
@@ -149,6 +184,13 @@ class _Source:
         for part in route:
             known = (*known, part) if (*known, part) in self._lines else known
         return f"{self._path}, line {self._lines[known]}" if known else str(self._path)
+
+
+def _is_json(text: str) -> bool:
+    """An export may be saved under any name, and YAML reads a few JSON texts otherwise."""
+    with suppress(ValueError):
+        return isinstance(json.loads(text, parse_int=str), list | dict)
+    return False
 
 
 def _setting(details: ErrorDetails, values: Any) -> str:

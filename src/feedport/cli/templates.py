@@ -1,8 +1,94 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-app = typer.Typer(help="Copy, export and import templates.", no_args_is_help=True)
+from feedport.cli.options import Json
+from feedport.cli.output import say, say_json, say_json_lines, say_table
+
+app = typer.Typer(help="List, copy, export and import templates.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="The template's name.")]
 
 
 def infer() -> None:
     """Print a draft template for a sample file."""
     raise NotImplementedError
+
+
+@app.command("list")
+def list_templates(json: Json = False) -> None:
+    """List the templates, and the integrations that use each."""
+    from feedport.actions import templates
+    from feedport.app import open_home
+
+    found = templates.listed(open_home())
+    if json:
+        for template in found:
+            say_json(asdict(template))
+    elif found:
+        rows = [(t.name, t.revision, t.partner, t.format, t.process, ", ".join(t.integrations)) for t in found]
+        say_table([("TEMPLATE", "REVISION", "PARTNER", "FORMAT", "PROCESS", "INTEGRATIONS"), *rows])
+    else:
+        say("There is no template. Draft one with `feedport infer`.")
+
+
+@app.command()
+def show(name: Name) -> None:
+    """Print a template as YAML, to edit and apply."""
+    from feedport.actions import templates
+    from feedport.app import open_home
+
+    print(templates.shown(open_home(), name), end="", flush=True)
+
+
+@app.command()
+def copy(
+    name: Name,
+    new_name: Annotated[str, typer.Argument(help="The name of the copy.")],
+    partner: Annotated[str | None, typer.Option(help="Give the copy to this partner.")] = None,
+) -> None:
+    """Publish a template again under a new name."""
+    from feedport.actions import templates
+    from feedport.app import open_home
+
+    change = templates.copy(open_home(), name, new_name, partner)
+    say(f"template {change.name}: {change.action}, revision {change.revision}")
+
+
+@app.command()
+def export(
+    names: Annotated[list[str] | None, typer.Argument(help="The templates. By default, all.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write to this file.")] = None,
+) -> None:
+    """Print templates as JSON, for `feedport templates import` or `feedport apply`."""
+    from feedport.actions import templates
+    from feedport.app import open_home
+
+    text = templates.exported(open_home(), names or [])
+    if output:
+        output.write_text(text, encoding="utf-8")
+    else:
+        say_json_lines(text)
+
+
+@app.command("import")
+def import_templates(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A JSON or YAML file of templates.")],
+    override: Annotated[bool, typer.Option("--override", help="Replace templates of the same names.")] = False,
+    json: Json = False,
+) -> None:
+    """Publish each template in a file, and say what became of it. It exits with 1 if any failed."""
+    from feedport.actions import templates
+    from feedport.app import open_home
+
+    has_failed = False
+    for result in templates.import_file(open_home(), file, override=override):
+        has_failed |= result.status == "failed"
+        if json:
+            say_json(asdict(result))
+        else:
+            detail = f". {result.cause}" if result.cause else f", revision {result.revision}"
+            say(f"template {result.name or 'with no name'}: {result.status}{detail}")
+    raise typer.Exit(int(has_failed))

@@ -1,0 +1,79 @@
+"""Writing documents as people would: only what is not a default."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, get_args, get_origin
+
+import yaml
+from pydantic import BaseModel
+
+from feedport.catalog.documents import Document
+
+# In a group of settings, the key of a comment.
+NOTE = "#"
+
+
+def settings_of(document: Document) -> dict[str, Any]:
+    return dict(_with_tags(document, document.model_dump(mode="json", by_alias=True, exclude_defaults=True)))
+
+
+def _with_tags(value: object, dumped: Any) -> Any:
+    """A `kind` or a `type` that tells which model to use is that model's default, but cannot be left out."""
+    if isinstance(value, BaseModel) and isinstance(dumped, dict):
+        kinds = {name: field.annotation for name, field in type(value).model_fields.items()}
+        tags = [name for name, kind in kinds.items() if get_origin(kind) is Literal and len(get_args(kind)) == 1]
+        inner = {name: _with_tags(getattr(value, name, None), item) for name, item in dumped.items()}
+        return {name: getattr(value, name) for name in tags} | inner
+    if isinstance(value, list | tuple) and isinstance(dumped, list):
+        return [_with_tags(*pair) for pair in zip(value, dumped, strict=True)]
+    return dumped
+
+
+def as_json(documents: Sequence[Document]) -> str:
+    return json.dumps([settings_of(document) for document in documents], indent=2, ensure_ascii=False) + "\n"
+
+
+def as_yaml(settings: Mapping[str, Any]) -> str:
+    return "".join(f"{line}\n" for line in _lines(settings))
+
+
+def _lines(settings: Mapping[str, Any]) -> Iterator[str]:
+    """A list of groups, such as fields, has a line for each."""
+    yield from (f"# {_printable(line)}" for line in settings.get(NOTE, "").splitlines())
+    for name, value in settings.items():
+        if _is_groups(value):
+            yield f"{name}:"
+            for group in value:
+                is_nested = any(map(_is_groups, group.values()))
+                first, *rest = _lines(group) if is_nested else [_on_one_line(group)]
+                yield from (f"  - {first}", *(f"    {line}" for line in rest))
+        elif name != NOTE:
+            yield f"{name}: {_flow(value)}"
+
+
+def _is_groups(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _on_one_line(group: Mapping[str, Any]) -> str:
+    line = _flow({name: value for name, value in group.items() if name != NOTE})
+    return f"{line}  # {_printable(group[NOTE])}" if group.get(NOTE) else line
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep line ends and control characters as they are.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _flow(value: object) -> str:
+    options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False, "width": math.inf}
+    return str(yaml.dump([value], Dumper=_Dumper, **options)).strip()[1:-1]
