@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -33,6 +34,11 @@ def example(kind, name, **changes):
     """One of the example's documents, with some settings changed."""
     documents = (d for path in EXAMPLE.glob("*.yaml") for d in yaml.safe_load_all(path.read_text()))
     return next(d for d in documents if (d["kind"], d["name"]) == (kind, name)) | changes
+
+
+def yaml_in(page, number=0):
+    """A block of YAML from the manual."""
+    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[number]
 
 
 def codes_in(response):

@@ -4,13 +4,9 @@ import sys
 
 import pytest
 
-from tests.harness import ROOT
+from tests.harness import ROOT, yaml_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def yaml_in(page):
-    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[0]
 
 
 def test_the_settings_page_is_what_make_docs_writes():
