@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for command in (catalog.apply, files.run, files.check, templates.infer, ledger.balances, ledger.verify, demo.demo):
     app.command()(command)
-app.command("eval")(expressions.evaluate)
+app.command("eval", context_settings=expressions.SETTINGS)(expressions.evaluate)
 app.add_typer(runs.app, name="runs")
 app.add_typer(templates.app, name="templates")
 app.add_typer(members.app, name="members")
