@@ -1,14 +1,13 @@
 """Sorting the records of a text file by their type."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
 from feedport.core.columns import Column
-from feedport.core.frames import nulls
 from feedport.formats.layout import BODY, Kind, Layout, Match
 from feedport.formats.rows import UNKNOWN_KIND, Block, Piece
 
@@ -16,7 +15,7 @@ MOST_CELLS_PER_BLOCK = 2_000_000
 MOST_ROWS_PER_BLOCK = 150_000
 
 T = TypeVar("T")
-# Cuts records of a kind, or of the body's own layout for None.
+# Cuts records of a kind, or of the body's own layout for None, into cells that are named by their number.
 Cut = Callable[[Kind | None, pl.DataFrame], Block]
 
 
@@ -26,8 +25,13 @@ def types_of(layout: Layout) -> list[tuple[str, Match | None, Sequence[Column]]]
     return [("the rows", layout.match, layout.columns), *others]
 
 
+def filled_by_kinds(layout: Layout) -> set[int]:
+    """The body's columns that rows of other layouts have a place for."""
+    return {n for kind in layout.kinds for n in kind.fills or () if n is not None}
+
+
 def most_rows(cells: int) -> int:
-    return min(MOST_CELLS_PER_BLOCK // max(cells, 1), MOST_ROWS_PER_BLOCK)
+    return min(MOST_CELLS_PER_BLOCK // cells, MOST_ROWS_PER_BLOCK)
 
 
 def with_ends(stretches: Iterable[T]) -> Iterator[tuple[T, bool, bool]]:
@@ -40,55 +44,62 @@ def with_ends(stretches: Iterable[T]) -> Iterator[tuple[T, bool, bool]]:
         held, is_first = following, False
 
 
-class Sorter:
-    """`has_text` tells records that have a match's `text`. A `regex` may match any of `spellings` of a record."""
+@dataclass(frozen=True)
+class Matcher:
+    """Tells the kinds of records that have a `line` and a `text`."""
 
-    def __init__(self, layout: Layout, has_text: Callable[[str, int], pl.Expr], spellings: Sequence[pl.Expr]) -> None:
-        self._layout, self._has_text, self._spellings = layout, has_text, spellings
+    layout: Layout
+    # Whether a record has a text at a place.
+    has_text: Callable[[str, int], pl.Expr]
+    # A record with and without its padding. A regex may match either.
+    spellings: Sequence[pl.Expr]
 
     def kinds(self, records: pl.DataFrame, is_first: bool, is_last: bool) -> pl.Series:
-        """The kind of each record of a stretch, which may start or end the file."""
+        """The records are a stretch, which may start or end the file."""
         places = {"first": records["line"][0] if is_first else 0, "last": records["line"][-1] if is_last else 0}
-        return records.with_columns(kind=self._layout.kind_of(partial(self._meets, places)))["kind"]
+        return records.with_columns(kind=self.layout.kind_of(partial(self._meets, places)))["kind"]
 
     def _meets(self, places: dict[str, int], match: Match) -> pl.Expr:
         tests = [pl.col("line") == places[match.line]] if match.line else []
         if match.text is not None:
-            tests.append(self._has_text(match.text, match.start))
+            tests.append(self.has_text(match.text, match.start))
         if match.regex is not None:
-            tests.append(pl.any_horizontal(text.str.contains(f"^(?:{match.regex})") for text in self._spellings))
+            tests.append(pl.any_horizontal(text.str.contains(f"^(?:{match.regex})") for text in self.spellings))
         return pl.all_horizontal(tests)
 
-    def piece(self, records: pl.DataFrame, kinds: pl.Series, cut: Cut, places: Sequence[int | None]) -> Piece:
-        """`places` has the cell of each of the body's columns."""
-        parts = {name: records.filter(kinds.eq_missing(name)) for name in kinds.unique()}
-        present = [kind for kind in self._layout.kinds if kind.name in parts]
-        others = {kind.name: cut(kind, parts.pop(kind.name)) for kind in present if kind.fills is None}
-        return Piece(partial(self._body, parts, cut, places) if parts else None, others)
 
-    def _body(self, parts: dict[str | None, pl.DataFrame], cut: Cut, places: Sequence[int | None]) -> Block:
-        if list(parts) == [BODY]:
-            return cut(None, parts[BODY])
-        own = cut(None, parts.get(BODY, next(iter(parts.values())).clear()))
-        blocks = {BODY: own} if BODY in parts else dict[str | None, Block]()
-        if None in parts:
-            unknown = cut(None, parts[None])
-            blocks[None] = replace(unknown, broken=_repeated(UNKNOWN_KIND, unknown))
-        for kind in self._layout.kinds:
-            if kind.name in parts:
-                blocks[kind.name] = _in_places(cut(kind, parts[kind.name]), [places[n] for n in kind.fills or ()], own)
-        return _merged(blocks)
+@dataclass(frozen=True)
+class Sorter:
+    """Makes pieces. A body row has so many `cells`, and `positions` has that of each of the body's columns."""
+
+    layout: Layout
+    cells: int
+    positions: Sequence[int | None]
+
+    def piece(self, records: pl.DataFrame, kinds: pl.Series, cut: Cut) -> Piece:
+        if (kinds == BODY).all(ignore_nulls=False):
+            return Piece(partial(cut, None, records))
+        parts = {name: records.filter(kinds.eq_missing(name)) for name in kinds.unique()}
+        apart = [kind for kind in self.layout.kinds if kind.name in parts and kind.fills is None]
+        others = {kind.name: cut(kind, parts.pop(kind.name)) for kind in apart}
+        return Piece(partial(self._body, parts, cut) if parts else None, others)
+
+    def _body(self, parts: dict[str | None, pl.DataFrame], cut: Cut) -> Block:
+        blocks = {name: self._rows(name, records, cut) for name, records in parts.items()}
+        return blocks[BODY] if list(blocks) == [BODY] else _merged(blocks)
+
+    def _rows(self, name: str | None, records: pl.DataFrame, cut: Cut) -> Block:
+        kind = next((kind for kind in self.layout.kinds if kind.name == name), None)
+        block = cut(kind, records)
+        if kind is None:
+            return block if name else replace(block, broken=_repeated(UNKNOWN_KIND, block))
+        places = zip(kind.fills or (), block.cells, strict=False)
+        filled, nothing = {self.positions[n]: cell for n, cell in places if n is not None}, _repeated(None, block)
+        return replace(block, cells=pl.DataFrame({str(n): filled.get(n, nothing) for n in range(self.cells)}))
 
 
 def _repeated(text: str | None, block: Block) -> pl.Series:
     return pl.repeat(text, len(block.lines), dtype=pl.String, eager=True)
-
-
-def _in_places(block: Block, places: Sequence[int | None], like: Block) -> Block:
-    filled, nothing = dict(zip(places, block.cells, strict=True)), nulls(len(block.lines), pl.String)
-    return replace(
-        block, cells=pl.DataFrame({name: filled.get(n, nothing) for n, name in enumerate(like.cells.columns)})
-    )
 
 
 def _merged(blocks: dict[str | None, Block]) -> Block:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 from feedport.core.errors import BadFile
 
 PIECE_BYTES = 12 << 20
+LONGEST_RECORD = 1 << 20
 
 
 def _known(encoding: str) -> str:
@@ -45,13 +46,36 @@ def pieces(source: BinaryIO, encoding: str) -> Iterator[bytes]:
 def _decoded(decoder: codecs.IncrementalDecoder, data: bytes, encoding: str) -> bytes:
     state = decoder.getstate()
     try:
-        return decoder.decode(data, final=not data).replace("\ufeff", "").encode()
+        return _plain(decoder.decode(data, final=not data), encoding)
     except UnicodeDecodeError as error:
         decoder.setstate(state)
         before = decoder.decode(data[: max(0, len(data) - len(error.object) + error.start)])
-        raise Undecodable(before.encode(), f"byte {error.object[error.start]:02X}", encoding) from error
+        raise Undecodable(_plain(before, encoding), f"byte {error.object[error.start]:02X}", encoding) from error
     except UnicodeError as error:
         raise Undecodable(b"", str(error), encoding) from error
+
+
+def _plain(text: str, encoding: str) -> bytes:
+    if "A".encode(encoding) == b"\xc1":
+        # EBCDIC has a second line end, and its byte 1A ends a file as any other's does.
+        text = text.replace("\x85", "\n").replace("\x92", "\x1a")
+    return text.replace("\ufeff", "").encode()
+
+
+def head_of(texts: Iterator[bytes], name: str) -> bytes:
+    """Take enough of the text to hold any one record."""
+    head = b""
+    try:
+        while len(head) <= LONGEST_RECORD and (text := next(texts, None)) is not None:
+            head += text
+    except Undecodable as error:
+        raise error.refusal(f"{name}, line {count_lines(head + error.before) + 1}") from error
+    return head
+
+
+def whole_lines_end(text: bytes) -> int:
+    """Where the last whole line ends. A CR at the very end may be half of a CRLF."""
+    return text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
 
 
 def count_lines(text: bytes) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 LINE_END = r"(?:\r\n|\n|\r)"
+MOST_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ class Grammar:
     A quote opens a cell only at its start, after any spaces. Every pattern has one way to match a text.
     """
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, comment: str | None = None) -> None:
         self.dialect = dialect
+        # A whole line that is no row.
+        self.comment = rf"{literal(comment)}[^\r\n]*" if comment else None
         self.separator, self._quote, self._escape = map(_hex, (dialect.separator, dialect.quote, dialect.escape))
         self.spaces = " \t".replace(dialect.separator, "")
         self._space = _hex(self.spaces)
@@ -69,11 +72,20 @@ class Grammar:
             return rf"{cell}(?:{self.separator}{cell})*{self._escape}?"
         return rf"{cell}(?:{self.separator}{cell})*"
 
+    def record(self, cell: str) -> str:
+        return f"(?:{self.comment}|{self.row(cell)})" if self.comment else self.row(cell)
+
+    def holding(self, text: str, number: int) -> str:
+        """A row whose cell of that number, from 1, is the text, with or without quotes."""
+        s, q, space = self.separator, self._quote, f"[{self._space}]*"
+        cell = f"{literal(text)}|{q}{space}{literal(text)}{space}{q}" if q else literal(text)
+        return rf"^(?:{self.cell()}{s}){{{number - 1}}}{space}(?:{cell}){space}(?:{s}|$)"
+
     def blank(self) -> str:
         """A row with nothing in any cell. Some programs end a file with the character 1A."""
         s, q = self.separator, self._quote
         empty_quotes = rf"|{q}\s*{q}[{self._space}]*(?:{s}|$)" if q else ""
-        return rf"^(?:[\s{s}\x1a]{empty_quotes})*$"
+        return rf"^(?:[\s{s}\x1a]{empty_quotes})*$" + (f"|^{self.comment}$" if self.comment else "")
 
     def merged(self, width: int) -> str:
         """Several lines that would each be a whole row, were it not for a quote in the first and the last."""
@@ -95,6 +107,10 @@ class Grammar:
         edge, inner = (rf"(?:[^{q}{e}{barred}]|{e or q}{q})" for barred in (r"\x00-\x20", r"\r\x00"))
         cell = rf"(?:{q}{edge}(?:{inner}*{edge})?{q})?"
         return rf"^{cell}(?:{self.separator}{cell}){{{width - 1}}}$"
+
+
+def literal(text: str) -> str:
+    return "".join(_hex(character) if character.isascii() else character for character in text)
 
 
 def _hex(characters: str | None) -> str:

@@ -2,17 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from feedport.core.columns import Column
 from feedport.core.errors import BadFile
-from feedport.formats.delimited.dialect import LINE_END, Dialect, Grammar
+from feedport.formats.delimited.dialect import LINE_END, MOST_COLUMNS as MOST_COLUMNS, Dialect, Grammar
 
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
-MOST_COLUMNS = 1000
 # Card numbers and e-mail addresses, which a message must not show where a row is taken for the header.
 PERSONAL = r"\d{9,}|[\w.+-]+@"
 NUMBER_OR_DATE = r"[-+]?\d[\d\s.,:/TZ+-]*"
@@ -27,6 +26,7 @@ class Row:
     spare: int
     line: int
     end: int
+    start: int = 0
 
     def has_width(self, width: int) -> bool:
         return len(self.cells) <= width <= len(self.cells) + self.spare
@@ -40,13 +40,40 @@ class Header:
     titles: int
 
 
-def find_header(text: str, dialect: Dialect, mode: str, columns: Sequence[Column], name: str) -> Header | None:
-    """Give None for a text with no rows at all."""
+def find_header(
+    text: str,
+    dialect: Dialect,
+    mode: str,
+    columns: Sequence[Column],
+    name: str,
+    comment: str | None = None,
+    is_apart: Callable[[Row], bool] = lambda row: False,
+) -> Header | None:
+    """Give None for a text with no rows at all. `is_apart` tells rows that are neither a title nor the header."""
+
+    def reading(separator: str) -> Iterator[Row]:
+        rows = islice(rows_of(text, replace(dialect, separator=separator), comment), MOST_TITLE_ROWS + 1)
+        return (row for row in rows if not is_apart(row))
+
     marks = (dialect.quote, dialect.escape)
     separators = [mark for mark in dict.fromkeys(dialect.separator + USUAL_SEPARATORS) if mark not in marks]
-    readings = (islice(_rows(text, replace(dialect, separator=mark)), MOST_TITLE_ROWS + 1) for mark in separators)
+    if next(reading(dialect.separator), None) is None:
+        return None
+    return _among(map(reading, separators), mode, columns, f"{name}, line", "line")
+
+
+def header_among(rows: Iterable[Row], mode: str, columns: Sequence[Column], name: str, unit: str = "line") -> Header | None:
+    """For rows that are already cut. `unit` is what their numbers count."""
+    return _among([islice(rows, MOST_TITLE_ROWS + 1)], mode, columns, f"{name}, {unit}", unit)
+
+
+def _among(readings: Iterable[Iterable[Row]], mode: str, columns: Sequence[Column], place: str, unit: str) -> Header | None:
     rows = _to_widest_fit(readings, len(columns)) if mode == "unchecked" else _to_best_names(readings, columns)
-    return _header(rows, mode, columns, name) if rows else None
+    return _header(rows, mode, columns, place, unit) if rows else None
+
+
+def names_most(row: Row, columns: Sequence[Column]) -> bool:
+    return 2 * sum(map(bool, _places(row, columns))) > len(columns)
 
 
 def _to_best_names(readings: Iterable[Iterable[Row]], columns: Sequence[Column]) -> list[Row]:
@@ -71,12 +98,16 @@ def _to_widest_fit(readings: Iterable[Iterable[Row]], width: int) -> list[Row]:
     return rows[: next((n for n, row in enumerate(rows) if len(row.cells) == width), 0) + 1]
 
 
-def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
-    grammar = Grammar(dialect)
+def rows_of(text: str, dialect: Dialect, comment: str | None = None) -> Iterator[Row]:
+    grammar = Grammar(dialect, comment)
+    comments = re.compile(rf"(?:{grammar.comment}(?:{LINE_END}|\Z))" if comment else "(?!)")
     # A title may start with a quote that never closes.
     cell = re.compile(rf"({grammar.cell()}|[^\r\n]*)(?:({grammar.separator})|{LINE_END}|\Z)")
     position, line = 0, 1
     while position < len(text):
+        if skipped := comments.match(text, position):
+            position, line = skipped.end(), line + 1
+            continue
         start, cells = position, []
         while match := cell.match(text, position):
             position = match.end()
@@ -87,7 +118,7 @@ def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield Row(dialect, cells, width - len(cells), line, position)
+            yield Row(dialect, cells, width - len(cells), line, position, start)
         line += len(re.findall(LINE_END, text[start:position]))
 
 
@@ -119,20 +150,20 @@ def _has_unknown(row: Row, places: list[list[int]]) -> bool:
     return len({place for found in places for place in found}) < len(row.cells)
 
 
-def _header(rows: list[Row], mode: str, columns: Sequence[Column], name: str) -> Header:
+def _header(rows: list[Row], mode: str, columns: Sequence[Column], place: str, unit: str) -> Header:
     *titles, row = rows
-    at = f"{name}, line {row.line}"
+    at = f"{place} {row.line}"
     if len(row.cells) + row.spare > MOST_COLUMNS:
         raise BadFile(f"the header has more than {MOST_COLUMNS} columns", at=at, remedy="Send fewer columns.")
     positions = _by_name(row, columns, at) if mode == "by_name" else _by_position(row, mode, columns, at)
     for title in titles:
-        if _is_data(title, len(row.cells)):
-            problem = f"this looks like a row of data, but the header comes later, on line {row.line}"
-            raise BadFile(problem, at=f"{name}, line {title.line}", remedy="Move it below the header, or remove it.")
+        if is_data(title, len(row.cells)):
+            problem = f"this looks like a row of data, but the header comes later, on {unit} {row.line}"
+            raise BadFile(problem, at=f"{place} {title.line}", remedy="Move it below the header, or remove it.")
     return Header(row, positions, len(titles))
 
 
-def _is_data(row: Row, width: int) -> bool:
+def is_data(row: Row, width: int) -> bool:
     """A row that is taken for a title gets no answer, so one that may be either refuses the file."""
     filled = [cell.strip() for cell in row.cells if cell.strip()]
     if len(filled) == 1:

@@ -8,11 +8,9 @@ import polars as pl
 from feedport.core.errors import BadFile
 from feedport.core.frames import GUARD, guarded_lines
 from feedport.formats.delimited.dialect import LINE_END, Grammar
-from feedport.formats.text import Undecodable, count_lines
+from feedport.formats.kinds import most_rows
+from feedport.formats.text import LONGEST_RECORD, Undecodable, count_lines, whole_lines_end
 
-LONGEST_RECORD = 1 << 20
-MOST_CELLS_PER_BLOCK = 2_000_000
-MOST_ROWS_PER_BLOCK = 150_000
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,7 @@ class Splitter:
         rest = b""
         try:
             for piece in pieces:
-                # A CR at the very end may be half of a CRLF.
-                end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-                if end:
+                if end := whole_lines_end(piece):
                     records, rest = self._take(b"".join([GUARD, rest, memoryview(piece)[:end]]))
                     yield from self._in_blocks(records)
                 self._check_length(rest, piece[end:])
@@ -73,27 +69,20 @@ class Splitter:
         return Records(frame.filter(~pl.col("blank")), None, data.isascii(), may_span_lines=True), rest
 
     def _are_whole(self, lines: pl.Series) -> bool:
-        return bool(lines.str.contains(f"^{self._grammar.row(self._grammar.cell(one_line=True))}$").all())
+        return bool(lines.str.contains(f"^{self._grammar.record(self._grammar.cell(one_line=True))}$").all())
 
     def _search(self, data: bytes) -> tuple[pl.Series, bytes]:
-        record = self._grammar.row(self._grammar.cell()) + LINE_END
+        record = self._grammar.record(self._grammar.cell()) + LINE_END
         texts = pl.Series([data[len(GUARD) :].decode()]).str.extract_all(f"{record}|(?s:.+)").explode()
         if texts.tail(1).str.contains(f"^{record}$").all():
             return texts, b""
         return texts.head(-1), texts[-1].encode()
 
     def _classified(self, texts: pl.Series) -> pl.DataFrame:
-        """Try each pattern only on the texts that those before it did not take."""
-        grammar, nothing = self._grammar, pl.zeros(len(texts), pl.Boolean, eager=True)
-        written = nothing
-        if grammar.dialect.quote:
-            written = texts.str.contains(grammar.written(self._width)) & (texts.str.len_bytes() >= self._width)
-        blank = _matching(texts, ~written, grammar.blank())
-        regular = written | _matching(texts, ~written & ~blank, grammar.regular(self._width, self._spare))
-        return pl.DataFrame({"text": texts, "written": written, "blank": blank, "regular": regular})
+        return classified(texts, self._grammar, self._width, self._spare)
 
     def _in_blocks(self, records: Records) -> Iterator[Records]:
-        most = min(MOST_CELLS_PER_BLOCK // self._width, MOST_ROWS_PER_BLOCK)
+        most = most_rows(self._width)
         if 0 < records.frame.height <= most:
             yield records
         else:
@@ -114,6 +103,16 @@ class Splitter:
 
     def _place(self, lines_on: int) -> str:
         return f"{self._name}, line {self._line + lines_on}"
+
+
+def classified(texts: pl.Series, grammar: Grammar, width: int, spare: int) -> pl.DataFrame:
+    """Try each pattern only on the texts that those before it did not take."""
+    written = pl.zeros(len(texts), pl.Boolean, eager=True)
+    if grammar.dialect.quote:
+        written = texts.str.contains(grammar.written(width)) & (texts.str.len_bytes() >= width)
+    blank = _matching(texts, ~written, grammar.blank())
+    regular = written | _matching(texts, ~written & ~blank, grammar.regular(width, spare))
+    return pl.DataFrame({"text": texts, "written": written, "blank": blank, "regular": regular})
 
 
 def _matching(texts: pl.Series, among: pl.Series, pattern: str) -> pl.Series:

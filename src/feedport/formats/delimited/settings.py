@@ -1,8 +1,12 @@
+from collections.abc import Iterator
 from typing import Annotated, BinaryIO, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from feedport.core.errors import Fault
 from feedport.formats.base import Format
+from feedport.formats.delimited.dialect import MOST_COLUMNS
+from feedport.formats.kinds import types_of
 from feedport.formats.layout import Layout
 from feedport.formats.rows import Reader
 from feedport.formats.text import Encoding
@@ -48,17 +52,39 @@ class DelimitedSettings(Format):
         "with just those names (`by_position`), with any names (`unchecked`), or with no header (`none`).",
     )
     encoding: Encoding = Field("utf-8", description="Any Python text codec. A byte-order mark is skipped.")
+    comment: str | None = Field(
+        None,
+        pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]{0,7}$",
+        description='Lines that start with this text, such as `"#"`, are skipped and get no answer.',
+    )
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:
         if any(mark and mark in self.separator for mark in (self.quote, self.escape)):
             raise ValueError("the separator holds the quote or the escape. Give each its own characters")
+        if self.comment and any(mark and mark in self.comment for mark in (self.separator, self.quote, self.escape)):
+            raise ValueError("the comment holds the separator, the quote or the escape. Give each its own characters")
         return self
 
     def reader(self, source: BinaryIO, layout: Layout, name: str) -> Reader:
+        if layout.kinds or layout.match:
+            from feedport.formats.delimited.mixed import MixedReader
+
+            return MixedReader(source, self, layout, name)
         from feedport.formats.delimited.reader import DelimitedReader
 
         return DelimitedReader(source, self, layout, name)
+
+    def faults(self, layout: Layout) -> Iterator[Fault]:
+        for owner, match, columns in types_of(layout):
+            for column in columns:
+                for setting in (name for name in ("start", "length", "path") if getattr(column, name) is not None):
+                    problem = f"the field {column.names[0]} of {owner} has a `{setting}`, which a delimited file does not use"
+                    yield problem, "Remove it, or set the format's `type`."
+            if match and match.path is not None:
+                yield f"the `match` of {owner} has a `path`, which is for JSON and XML", "Use `text` and `start`."
+            if match and match.start > MOST_COLUMNS:
+                yield f"the `match` of {owner} is past cell {MOST_COLUMNS}", "Correct its `start`."
 
     @property
     def needs_heading(self) -> bool:

@@ -1,5 +1,6 @@
 import codecs
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import BinaryIO, ClassVar, Literal, Self
 
@@ -8,7 +9,7 @@ from pydantic import Field, model_validator
 from feedport.core.columns import Column
 from feedport.core.errors import Fault
 from feedport.formats.base import Format
-from feedport.formats.kinds import types_of
+from feedport.formats.kinds import filled_by_kinds, types_of
 from feedport.formats.layout import Layout, Match
 from feedport.formats.rows import Reader
 from feedport.formats.text import Encoding
@@ -56,13 +57,21 @@ class FixedSettings(Format):
             raise ValueError(f"a field of {self.encoding} cannot be cut out by bytes. Set `unit` to characters")
         return self
 
+    @property
+    def counts_bytes(self) -> bool:
+        """Whether a character may take several places."""
+        return self.unit == "bytes" and self.encoding in MULTIBYTE
+
     def reader(self, source: BinaryIO, layout: Layout, name: str) -> Reader:
         from feedport.formats.fixed.reader import FixedReader
 
         return FixedReader(source, self, layout, name)
 
     def faults(self, layout: Layout) -> Iterator[Fault]:
-        for owner, match, columns in types_of(layout):
+        # A field that only rows of other layouts have needs no place in ordinary ones.
+        filled = filled_by_kinds(layout)
+        own = [c for n, c in enumerate(layout.columns) if c.start or c.length or c.path or n not in filled]
+        for owner, match, columns in types_of(replace(layout, columns=own)):
             yield from self._column_faults(owner, columns)
             yield from self._match_faults(owner, match) if match else ()
 

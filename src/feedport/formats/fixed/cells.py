@@ -1,0 +1,101 @@
+"""Cutting fixed-width records into cells, and finding those whose fields may not be in their places."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from feedport.core.columns import Column
+from feedport.formats.fixed.places import STUFFING, unstuffed
+from feedport.formats.fixed.records import Records
+from feedport.formats.fixed.settings import FixedSettings, end_of
+from feedport.formats.rows import Block
+
+# The start of one of these is often another value of its type.
+NEVER_CUT = {"integer": "number", "number": "number", "date": "date"}
+TEXT, SIZE = pl.col("text"), pl.col("size")
+
+Flaw = tuple[pl.Expr, pl.Expr]
+
+
+class Cutter:
+    """For one type of record."""
+
+    def __init__(self, columns: Sequence[Column], settings: FixedSettings, is_row: bool) -> None:
+        self._columns, self._settings = columns, settings
+        self._placed = [(pl.col(str(n)), column) for n, column in enumerate(columns) if column.start]
+        self.end = max((end_of(column) for _, column in self._placed), default=0)
+        # A template need not describe the whole of a header or the like.
+        self._width = settings.width or (self.end if is_row else None)
+
+    def cut(self, records: Records, cut_off: int | None) -> Block:
+        """`cut_off` is a line that is short because the file was cut off, if it is short."""
+        frame = records.frame.with_columns(size=TEXT.str.len_chars())
+        is_short = bool((frame["size"] < self.end).any())
+        padded = frame["text"].str.pad_end(self.end) if is_short else frame["text"]
+        cells = pl.DataFrame({str(n): _cell(padded, column) for n, column in enumerate(self._columns)})
+        frame = frame.with_columns(cells)
+        flaws = [
+            *(self._controls() if records.has_controls else ()),
+            *(() if records.is_ascii else self._miscounted()),
+            *self._long(),
+            *(self._short(cut_off) if is_short else ()),
+        ]
+        written = TEXT.str.replace_all("\0", " ", literal=True) if records.has_controls else TEXT
+        if self._settings.counts_bytes and not records.is_ascii:
+            cells, written = cells.select(unstuffed(pl.all())), unstuffed(written)
+        return Block(frame["line"], cells, _first_flaw(frame, flaws), frame.select(written).to_series(), tidy=False)
+
+    def _controls(self) -> Iterator[Flaw]:
+        for cell, column in self._placed:
+            why = f"The field {column.names[0]} holds the character NUL or 1A. Pad with blanks, or check `encoding`."
+            yield cell.str.contains_any(["\0", "\x1a"]), pl.lit(why)
+        why = "The record is short and holds a tab, which may stand for several blanks. Pad with blanks only."
+        yield (SIZE < (self._width or self.end)) & TEXT.str.contains("\t", literal=True), pl.lit(why)
+
+    def _miscounted(self) -> Iterator[Flaw]:
+        """Where the sender counts in another unit, the fields after an accented letter are out of place."""
+        width, unit = self._width or self.end, self._settings.unit
+        last_start = max((column.start or 1 for _, column in self._placed), default=1)
+        shifts = (SIZE != width) & TEXT.str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
+        plain = unstuffed(pl.when(shifts).then(TEXT))
+        counts = {"characters, with each accent as part of its letter": plain.str.normalize("NFC").str.len_chars()}
+        if unit == "bytes":
+            counts = {"characters": plain.str.len_chars(), **counts}
+        elif self._settings.encoding.startswith("utf-8"):
+            counts["bytes"] = plain.str.len_bytes()
+        for other, count in counts.items():
+            why = f"The record has {{}} {unit}, not {width}, but {width} {other}. Count in {unit}, or change `unit`."
+            yield count == width, pl.format(why, SIZE)
+        for _, column in self._placed if self._settings.counts_bytes else ():
+            edges = (TEXT.str.slice(place, 1) == STUFFING for place in ((column.start or 1) - 1, end_of(column)))
+            why = f"An edge of the field {column.names[0]} cuts a character in two. Send only whole characters."
+            yield pl.any_horizontal(edges), pl.lit(why)
+
+    def _long(self) -> Iterator[Flaw]:
+        if self._width:
+            why = f"The record has text past its width: {{}} {self._settings.unit}, not {self._width}. "
+            why += "Keep each value within its field, or set the template's `width`."
+            yield pl.when(SIZE > self._width).then(TEXT).str.slice(self._width).str.contains(r"\S"), pl.format(why, SIZE)
+
+    def _short(self, cut_off: int | None) -> Iterator[Flaw]:
+        size = f"{{}} {self._settings.unit}, not {self.end}"
+        if self._settings.trailing_blanks == "required":
+            yield SIZE < self.end, pl.format(f"The record has {size}. Send it with its trailing blanks.", SIZE)
+        if cut_off:
+            why = f"The file ends inside this record, which has {size}. Send the whole file, with a last line end."
+            yield (pl.col("line") == cut_off) & (SIZE < self.end), pl.format(why, SIZE)
+        for _, column in self._placed:
+            if column.type in NEVER_CUT:
+                why = f"The record ends inside the {NEVER_CUT[column.type]} {{}}: it has {size}. Send the whole field."
+                yield SIZE.is_between(column.start, end_of(column) - 1), pl.format(why, pl.lit(column.names[0]), SIZE)
+
+
+def _cell(texts: pl.Series, column: Column) -> pl.Series:
+    return texts.str.slice(column.start - 1, column.length) if column.start else texts.clear(len(texts))
+
+
+def _first_flaw(frame: pl.DataFrame, flaws: Sequence[Flaw]) -> pl.Series:
+    """Reasons cost more than tests, so they are made only for flaws that some record has."""
+    tests = frame.select(has.fill_null(False).alias(str(n)) for n, (has, _) in enumerate(flaws))
+    found = [pl.when(test).then(why) for test, (_, why) in zip(tests, flaws, strict=True) if test.any()]
+    return (frame.select(pl.coalesce(found)).to_series() if found else frame["text"].clear(frame.height)).alias("")
