@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from feedport.core.columns import Column
 from feedport.core.errors import BadFile
+from feedport.formats import kinds
 from feedport.formats import text as text_module
-from feedport.formats.delimited import reader, records
+from feedport.formats.delimited import reader
 from feedport.formats.delimited.settings import DelimitedSettings
 from feedport.formats.layout import Layout
 
@@ -102,10 +103,10 @@ def read(data, width, piece, block_rows, **format):
     columns = [Column((name,), needed=False) for name in "abc"[:width]]
     with (
         mock.patch.object(text_module, "PIECE_BYTES", piece),
-        mock.patch.object(records, "MOST_ROWS_PER_BLOCK", block_rows),
+        mock.patch.object(kinds, "MOST_ROWS_PER_BLOCK", block_rows),
         mock.patch("feedport.formats.delimited.cells.MANY_ROWS", block_rows),
         # Or else the search for a header would gather the whole of a small text into one piece.
-        mock.patch.object(reader, "_head", (lambda *_: b"") if format["header"] == "none" else reader._head),
+        mock.patch.object(reader, "head_of", (lambda *_: b"") if format["header"] == "none" else reader.head_of),
     ):
         source = reader.DelimitedReader(io.BytesIO(data), DelimitedSettings(**format), Layout(columns), "in.csv")
         return [

@@ -34,10 +34,10 @@ class Undecodable(Exception):
         return BadFile(f"the text is not {self._encoding} ({self._cause})", at=at, remedy=remedy)
 
 
-def pieces(source: BinaryIO, encoding: str) -> Iterator[bytes]:
+def pieces(source: BinaryIO, encoding: str, size: int | None = None) -> Iterator[bytes]:
     """Byte-order marks are dropped wherever they are: files that were joined end to end have one each."""
     decoder = codecs.getincrementaldecoder(encoding)()
-    while data := source.read(PIECE_BYTES):
+    while data := source.read(size or PIECE_BYTES):
         is_final_form = encoding == "utf-8" and data.isascii() and not decoder.getstate()[0]
         yield data if is_final_form else _decoded(decoder, data, encoding)
     yield _decoded(decoder, b"", encoding)

@@ -8,7 +8,8 @@ from itertools import islice
 
 from feedport.core.columns import Column
 from feedport.core.errors import BadFile
-from feedport.formats.delimited.dialect import LINE_END, MOST_COLUMNS as MOST_COLUMNS, Dialect, Grammar
+from feedport.formats.delimited.dialect import LINE_END, Dialect, Grammar
+from feedport.formats.delimited.dialect import MOST_COLUMNS as MOST_COLUMNS
 
 USUAL_SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
@@ -62,12 +63,16 @@ def find_header(
     return _among(map(reading, separators), mode, columns, f"{name}, line", "line")
 
 
-def header_among(rows: Iterable[Row], mode: str, columns: Sequence[Column], name: str, unit: str = "line") -> Header | None:
+def header_among(
+    rows: Iterable[Row], mode: str, columns: Sequence[Column], name: str, unit: str = "line"
+) -> Header | None:
     """For rows that are already cut. `unit` is what their numbers count."""
     return _among([islice(rows, MOST_TITLE_ROWS + 1)], mode, columns, f"{name}, {unit}", unit)
 
 
-def _among(readings: Iterable[Iterable[Row]], mode: str, columns: Sequence[Column], place: str, unit: str) -> Header | None:
+def _among(
+    readings: Iterable[Iterable[Row]], mode: str, columns: Sequence[Column], place: str, unit: str
+) -> Header | None:
     rows = _to_widest_fit(readings, len(columns)) if mode == "unchecked" else _to_best_names(readings, columns)
     return _header(rows, mode, columns, place, unit) if rows else None
 
@@ -129,7 +134,7 @@ def _unquoted(cell: str, dialect: Dialect) -> str:
     return re.sub("|".join(map(re.escape, escapes)), lambda found: escapes[found[0]], cell[1:-1])
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -139,9 +144,9 @@ def _places(row: Row, columns: Sequence[Column]) -> list[list[int]]:
     exact: dict[str, list[int]] = {}
     loose: dict[str, list[int]] = {}
     for position, cell in enumerate(row.cells[: MOST_COLUMNS + 1]):
-        (exact.setdefault(cell, []) if cell in names else loose.setdefault(_plain(cell), [])).append(position)
+        (exact.setdefault(cell, []) if cell in names else loose.setdefault(plain_name(cell), [])).append(position)
     return [
-        sorted({place for name in column.names for place in (*exact.get(name, ()), *loose.get(_plain(name), ()))})
+        sorted({place for name in column.names for place in (*exact.get(name, ()), *loose.get(plain_name(name), ()))})
         for column in columns
     ]
 

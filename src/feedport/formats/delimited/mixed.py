@@ -50,7 +50,9 @@ class MixedReader(DelimitedReader):
             self._refuse_rows(frame["line"].filter(~is_apart & ~is_title))
             if is_apart.any():
                 records = Records(frame, None, is_ascii=False, may_span_lines=True)
-                yield self._sorter.piece(frame.filter(is_apart), kinds.filter(is_apart), partial(self._cut_kind, records))
+                yield self._sorter.piece(
+                    frame.filter(is_apart), kinds.filter(is_apart), partial(self._cut_kind, records)
+                )
 
     def _refuse_rows(self, lines: pl.Series) -> None:
         if len(lines):
@@ -73,7 +75,9 @@ class MixedReader(DelimitedReader):
 
     def _matcher(self, grammar: Grammar) -> Matcher:
         text = pl.col("text")
-        spellings = [self._stand_ins.restoring(each) for each in (text, text.str.strip_chars_end(grammar.dialect.separator))]
+        spellings = [
+            self._stand_ins.restoring(each) for each in (text, text.str.strip_chars_end(grammar.dialect.separator))
+        ]
         return Matcher(self._layout, lambda tag, cell: text.str.contains(grammar.holding(tag, cell)), spellings)
 
     def _cut_kind(self, among: Records, kind: Kind | None, frame: pl.DataFrame) -> Block:

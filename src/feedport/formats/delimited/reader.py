@@ -79,6 +79,8 @@ class DelimitedReader:
         first, names = block.cells.to_series(0), self.names[: block.cells.width]
         if not (first == names[0] if block.tidy else first.str.contains(names[0], literal=True)).any():
             return block.broken
-        same = pl.all_horizontal(pl.nth(n).fill_null("").str.strip_chars() == name.strip() for n, name in enumerate(names))
+        same = pl.all_horizontal(
+            pl.nth(n).fill_null("").str.strip_chars() == name.strip() for n, name in enumerate(names)
+        )
         why = pl.lit("The row repeats the header. Remove it.")
         return block.cells.select(pl.when(same).then(why).otherwise(block.broken)).to_series()

@@ -12,7 +12,6 @@ from feedport.formats.kinds import most_rows
 from feedport.formats.text import LONGEST_RECORD, Undecodable, count_lines, whole_lines_end
 
 
-
 @dataclass(frozen=True)
 class Records:
     """`frame` has `line`, `text`, and whether the text is `regular` and `written`, as the grammar says."""

@@ -79,7 +79,9 @@ class DelimitedSettings(Format):
         for owner, match, columns in types_of(layout):
             for column in columns:
                 for setting in (name for name in ("start", "length", "path") if getattr(column, name) is not None):
-                    problem = f"the field {column.names[0]} of {owner} has a `{setting}`, which a delimited file does not use"
+                    problem = (
+                        f"the field {column.names[0]} of {owner} has a `{setting}`, which a delimited file does not use"
+                    )
                     yield problem, "Remove it, or set the format's `type`."
             if match and match.path is not None:
                 yield f"the `match` of {owner} has a `path`, which is for JSON and XML", "Use `text` and `start`."

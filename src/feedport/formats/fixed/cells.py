@@ -41,7 +41,7 @@ class Cutter:
             *(self._short(cut_off) if is_short else ()),
         ]
         written = TEXT.str.replace_all("\0", " ", literal=True) if records.has_controls else TEXT
-        if self._settings.counts_bytes and not records.is_ascii:
+        if self._settings.has_wide_characters and not records.is_ascii:
             cells, written = cells.select(unstuffed(pl.all())), unstuffed(written)
         return Block(frame["line"], cells, _first_flaw(frame, flaws), frame.select(written).to_series(), tidy=False)
 
@@ -50,13 +50,13 @@ class Cutter:
             why = f"The field {column.names[0]} holds the character NUL or 1A. Pad with blanks, or check `encoding`."
             yield cell.str.contains_any(["\0", "\x1a"]), pl.lit(why)
         why = "The record is short and holds a tab, which may stand for several blanks. Pad with blanks only."
-        yield (SIZE < (self._width or self.end)) & TEXT.str.contains("\t", literal=True), pl.lit(why)
+        yield SIZE.lt(self._width or self.end) & TEXT.str.contains("\t", literal=True), pl.lit(why)
 
     def _miscounted(self) -> Iterator[Flaw]:
         """Where the sender counts in another unit, the fields after an accented letter are out of place."""
         width, unit = self._width or self.end, self._settings.unit
         last_start = max((column.start or 1 for _, column in self._placed), default=1)
-        shifts = (SIZE != width) & TEXT.str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
+        shifts = SIZE.ne(width) & TEXT.str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
         plain = unstuffed(pl.when(shifts).then(TEXT))
         counts = {"characters, with each accent as part of its letter": plain.str.normalize("NFC").str.len_chars()}
         if unit == "bytes":
@@ -66,7 +66,7 @@ class Cutter:
         for other, count in counts.items():
             why = f"The record has {{}} {unit}, not {width}, but {width} {other}. Count in {unit}, or change `unit`."
             yield count == width, pl.format(why, SIZE)
-        for _, column in self._placed if self._settings.counts_bytes else ():
+        for _, column in self._placed if self._settings.has_wide_characters else ():
             edges = (TEXT.str.slice(place, 1) == STUFFING for place in ((column.start or 1) - 1, end_of(column)))
             why = f"An edge of the field {column.names[0]} cuts a character in two. Send only whole characters."
             yield pl.any_horizontal(edges), pl.lit(why)
@@ -75,15 +75,18 @@ class Cutter:
         if self._width:
             why = f"The record has text past its width: {{}} {self._settings.unit}, not {self._width}. "
             why += "Keep each value within its field, or set the template's `width`."
-            yield pl.when(SIZE > self._width).then(TEXT).str.slice(self._width).str.contains(r"\S"), pl.format(why, SIZE)
+            yield (
+                pl.when(SIZE.gt(self._width)).then(TEXT).str.slice(self._width).str.contains(r"\S"),
+                pl.format(why, SIZE),
+            )
 
     def _short(self, cut_off: int | None) -> Iterator[Flaw]:
         size = f"{{}} {self._settings.unit}, not {self.end}"
         if self._settings.trailing_blanks == "required":
-            yield SIZE < self.end, pl.format(f"The record has {size}. Send it with its trailing blanks.", SIZE)
+            yield SIZE.lt(self.end), pl.format(f"The record has {size}. Send it with its trailing blanks.", SIZE)
         if cut_off:
             why = f"The file ends inside this record, which has {size}. Send the whole file, with a last line end."
-            yield (pl.col("line") == cut_off) & (SIZE < self.end), pl.format(why, SIZE)
+            yield (pl.col("line") == cut_off) & SIZE.lt(self.end), pl.format(why, SIZE)
         for _, column in self._placed:
             if column.type in NEVER_CUT:
                 why = f"The record ends inside the {NEVER_CUT[column.type]} {{}}: it has {size}. Send the whole field."

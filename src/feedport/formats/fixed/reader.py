@@ -15,7 +15,10 @@ from feedport.formats.fixed.settings import FixedSettings, end_of
 from feedport.formats.kinds import Matcher, Sorter, most_rows, types_of, with_ends
 from feedport.formats.layout import BODY, Kind, Layout
 from feedport.formats.rows import Block, Piece
-from feedport.formats.text import PIECE_BYTES, pieces
+from feedport.formats.text import pieces
+
+# Short records are padded, so their own bytes do not bound a block.
+MOST_PLACES_PER_BLOCK = 16 << 20
 
 
 class FixedReader:
@@ -34,7 +37,7 @@ class FixedReader:
         } | {BODY: Cutter(layout.columns, settings, is_row=True)}
 
     def pieces(self) -> Iterator[Piece]:
-        plain = unstuffed(TEXT) if self._settings.counts_bytes else TEXT
+        plain = unstuffed(TEXT) if self._settings.has_wide_characters else TEXT
         matcher = Matcher(self._layout, self._has_text, [plain.str.pad_end(self._width), plain.str.strip_chars_end()])
         cuts_blanks = False
         for records, is_first, is_last in with_ends(self._stretches()):
@@ -46,13 +49,12 @@ class FixedReader:
             yield self._sorter.piece(records.frame, kinds, cut)
 
     def _stretches(self) -> Iterator[Records]:
-        # Short records are padded, so their own bytes do not bound a block.
-        most = min(most_rows(len(self.names)), PIECE_BYTES // self._width)
+        most = min(most_rows(len(self.names)), MOST_PLACES_PER_BLOCK // self._width)
         for records in self._splitter.split(pieces(self._source, self._settings.encoding)):
             yield from (replace(records, frame=part) for part in records.frame.iter_slices(most))
 
     def _has_text(self, text: str, start: int) -> pl.Expr:
-        if self._settings.counts_bytes:
+        if self._settings.has_wide_characters:
             text = stuffed(text.encode(), self._settings.encoding).decode()
         there = TEXT.str.slice(start - 1, len(text))
         return (there.str.pad_end(len(text)) if text.endswith(" ") else there) == text

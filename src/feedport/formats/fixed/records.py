@@ -11,6 +11,7 @@ from feedport.core.errors import BadFile
 from feedport.core.frames import GUARD, guarded_lines
 from feedport.formats.fixed.places import STUFFING, stuffed
 from feedport.formats.fixed.settings import FixedSettings
+from feedport.formats.kinds import MOST_ROWS_PER_BLOCK
 from feedport.formats.text import LONGEST_RECORD, Undecodable, count_lines, head_of, whole_lines_end
 
 LONGEST_ENDING = 1000
@@ -102,7 +103,7 @@ class Splitter:
                 text = rest + self._placed(data).decode()
                 self._refuse_line_end(text)
                 whole = len(text) - len(text) % width
-                step = min(BYTES_AT_ONCE // width, 100_000) * width
+                step = (min(BYTES_AT_ONCE // width, MOST_ROWS_PER_BLOCK) + 1) * width
                 for start in range(0, whole, step):
                     yield self._take_widths(text[start : min(start + step, whole)])
                 rest = text[whole:]
@@ -110,7 +111,9 @@ class Splitter:
             raise error.refusal(self._place(len(rest + self._placed(error.before).decode()) // width)) from error
         if rest.strip():
             problem = f"the last record has {len(rest)} {self._settings.unit}, not {width}"
-            remedy = "Send the whole file, with every record at its full width, or check the template's `width` and `unit`."
+            remedy = (
+                "Send the whole file, with every record at its full width, or check the template's `width` and `unit`."
+            )
             raise BadFile(problem, at=self._place(), remedy=remedy)
 
     def _take_widths(self, text: str) -> Records:
@@ -133,11 +136,13 @@ class Splitter:
         return Records(frame.filter(texts.str.contains(r"\S")), data.isascii(), has_controls)
 
     def _placed(self, text: bytes) -> bytes:
-        return stuffed(text, self._settings.encoding) if self._settings.counts_bytes else text
+        return stuffed(text, self._settings.encoding) if self._settings.has_wide_characters else text
 
     def _too_long(self, line: int) -> BadFile:
         remedy = "Check the file's line ends, and the template's `line_ends` and `encoding`."
-        return BadFile(f"the line is longer than {LONGEST_RECORD >> 20} MB", at=self._place(line - self._line), remedy=remedy)
+        return BadFile(
+            f"the line is longer than {LONGEST_RECORD >> 20} MB", at=self._place(line - self._line), remedy=remedy
+        )
 
     def _place(self, lines_on: int = 0) -> str:
         return f"{self._name}, line {self._line + lines_on}"

@@ -53,12 +53,12 @@ class FixedSettings(Format):
     def _fits_together(self) -> Self:
         if self.line_ends != "lines" and not self.width:
             raise ValueError("without line ends, only its width tells where a record ends. Set `width`")
-        if self.unit == "bytes" and self.encoding not in MULTIBYTE and not _is_single_byte(self.encoding):
+        if self.unit == "bytes" and not counts_in_bytes(self.encoding):
             raise ValueError(f"a field of {self.encoding} cannot be cut out by bytes. Set `unit` to characters")
         return self
 
     @property
-    def counts_bytes(self) -> bool:
+    def has_wide_characters(self) -> bool:
         """Whether a character may take several places."""
         return self.unit == "bytes" and self.encoding in MULTIBYTE
 
@@ -99,6 +99,11 @@ class FixedSettings(Format):
 
 def end_of(column: Column) -> int:
     return (column.start or 1) + (column.length or 0) - 1
+
+
+def counts_in_bytes(encoding: str) -> bool:
+    """Whether its text can be cut into fields by bytes."""
+    return encoding in MULTIBYTE or _is_single_byte(encoding)
 
 
 def _is_single_byte(encoding: str) -> bool:
