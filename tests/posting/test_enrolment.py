@@ -41,7 +41,7 @@ def test_an_inactive_member_takes_no_points(feedport):
 
 def test_a_file_of_only_bad_members_enrols_nobody(feedport):
     feedport.apply(*joiners())
-    assert join(feedport, ",A,4321", "a,,", '"a\nb",,4321', "x" * 256 + ",,4321").codes == ["BR"] * 4
+    assert join(feedport, "a,\t-\t-,4321", '"a\nb",,4321', "x" * 256 + ",,4321").codes == ["BR"] * 3
     assert join(feedport, "a,,9").codes == ["NF"]
     assert len(feedport.balances()) == 3
 

@@ -1,4 +1,77 @@
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+
+from feedport.cli.options import Json
+from feedport.cli.output import say_json, say_table
+
+if TYPE_CHECKING:
+    from feedport.actions.members import Member
+
+ROWS_PER_TABLE = 10_000
 
 app = typer.Typer(help="Look at members.", no_args_is_help=True)
 references = typer.Typer(help="Look at reference data.", no_args_is_help=True)
+
+
+@app.command()
+def show(
+    name: Annotated[str, typer.Argument(metavar="ID", help="A loyalty ID or an identity.")], json: Json = False
+) -> None:
+    """Show a member's profile, IDs, segments, preferences and balances."""
+    from feedport.actions.members import require_member
+    from feedport.app import open_home
+
+    member = require_member(open_home(), _as_stored(name))
+    if json:
+        say_json(asdict(member))
+    else:
+        say_table(_lines_of(member))
+
+
+@references.command("list")
+def list_references(
+    kind: Annotated[str | None, typer.Argument(help="The kind whose codes to list.")] = None, json: Json = False
+) -> None:
+    """List the kinds of reference data, or the codes of one."""
+    from feedport.actions import members
+    from feedport.app import open_home
+
+    if kind is None:
+        rows = iter([{"kind": name, "codes": count} for name, count in members.reference_kinds(open_home()).items()])
+    else:
+        rows = members.references(open_home(), _as_stored(kind))
+    if json:
+        for row in rows:
+            say_json(row)
+        return
+    while some := list(islice(rows, ROWS_PER_TABLE)):
+        say_table([[name.upper() for name in some[0]], *([_cell(value) for value in row.values()] for row in some)])
+
+
+def _as_stored(text: str) -> str:
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}={text}" for name, text in value.items())
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _lines_of(member: "Member") -> list[tuple[str, object]]:
+    notes = (", ".join(filter(None, [one.name, "primary" if one.primary else None])) for one in member.ids)
+    return [
+        ("member", member.member),
+        ("status", member.status),
+        *((name, " / ".join(value.splitlines())) for name, value in member.profile.items()),
+        *(("ID", f"{one.id} ({note})" if note else one.id) for one, note in zip(member.ids, notes, strict=True)),
+        *(("identity", identity) for identity in member.identities),
+        *(("segment", segment) for segment in member.segments),
+        *(("preference", f"{name}: {value}") for name, value in member.preferences.items()),
+        *(("balance", f"{balance} in scheme {scheme}") for scheme, balance in member.balances.items()),
+    ]

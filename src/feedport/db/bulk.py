@@ -1,4 +1,4 @@
-"""Whole columns into and out of SQL as single values, so that no Python object is made per row.
+"""Whole columns into and out of SQL, as single values where that is fastest.
 
 A table that `listed` or `paired` gives serves one statement, once.
 """
@@ -9,6 +9,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from feedport.core.frames import GUARD, guarded_lines
+
+VALUES_PER_STATEMENT = 8_000
 
 
 def listed(values: pl.Series) -> sa.TableValuedAlias:
@@ -30,12 +32,44 @@ def fetch(connection: sa.Connection, query: sa.Select[Any]) -> pl.DataFrame:
     return pl.DataFrame([_split(column, text) for column, text in zip(columns, joined, strict=True)])
 
 
+def fetch_any(connection: sa.Connection, query: sa.Select[Any]) -> pl.DataFrame:
+    """As `fetch`, a little slower, for any text and for nulls. A date comes as its ISO text."""
+    columns = query.subquery().columns
+    arrays = connection.execute(sa.select(*map(sa.func.json_group_array, columns))).one()
+    return pl.DataFrame(
+        {
+            c.key: pl.Series([text]).str.json_decode(pl.List(_dtype(c)))[0]
+            for c, text in zip(columns, arrays, strict=True)
+        }
+    )
+
+
+def insert_rows(connection: sa.Connection, insert: sa.Insert, rows: pl.DataFrame) -> None:
+    """Run an insert that has no values of its own. With many columns, this takes a third of the time of JSON."""
+    compiled = insert.compile(connection, column_keys=rows.columns)
+    rows, one = rows.select(compiled.positiontup or ()), f"({', '.join('?' * rows.width)})"
+    for some in rows.iter_slices(VALUES_PER_STATEMENT // rows.width):
+        values: list[object] = [None] * (some.height * some.width)
+        for n, column in enumerate(some):
+            values[n :: some.width] = column.to_list()
+        connection.exec_driver_sql(compiled.string.replace(one, ",".join([one] * some.height)), tuple(values))
+
+
+def merged(stored: sa.ColumnElement[Any], given: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """Two JSON objects as one. Either may be null."""
+    return sa.func.coalesce(sa.func.json_patch(stored, given), given, stored)
+
+
+def _dtype(column: sa.ColumnElement[Any]) -> type[pl.DataType]:
+    return pl.String if isinstance(column.type, sa.String | sa.Date) else pl.Int64
+
+
 def _text(column: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
     return sa.cast(column, sa.Text)
 
 
 def _split(column: sa.ColumnElement[Any], text: str | None) -> pl.Series:
-    dtype = pl.String if isinstance(column.type, sa.String) else pl.Int64
+    dtype = _dtype(column)
     if text is None:
         return pl.Series(column.key, dtype=dtype)
     return guarded_lines(GUARD + text.encode()).cast(dtype).alias(column.key or "")

@@ -4,13 +4,14 @@ import fcntl
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
 from feedport.core.errors import BadSetup, PassingFault
-from feedport.db.schema import REVISION, counters
+from feedport.db.schema import REVISION, counters, metadata
 
 WAIT_FOR_LOCK_SECONDS = 120
 PRAGMAS = "synchronous = full", "foreign_keys = on", "cache_size = -32000", "journal_size_limit = 67108864"
@@ -75,6 +76,16 @@ class Database:
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def scratch_tables() -> sa.Connection:
+    """Empty tables in a temporary file that has no name, and that goes with the connection."""
+    connect = partial(sqlite3.connect, "", check_same_thread=False)
+    connection = sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool, hide_parameters=True).connect()
+    for pragma in ("page_size = 16384", "journal_mode = off", "cache_size = -32000"):
+        connection.exec_driver_sql(f"PRAGMA {pragma}").close()
+    metadata.create_all(connection, checkfirst=False)
+    return connection
 
 
 def upsert(table: sa.Table) -> sqlite.Insert:

@@ -46,6 +46,10 @@ def _link(name: str, table: str, **options: Any) -> sa.Column[int]:
     return sa.Column(name, Whole, sa.ForeignKey(f"{table}.id"), **{"nullable": False, **options})
 
 
+def _member() -> sa.Column[int]:
+    return _link("member_id", "members", primary_key=True, autoincrement=False)
+
+
 def _lease() -> list[sa.Column[Any]]:
     return [sa.Column("worker", sa.Text), sa.Column("lease_until", Moment)]
 
@@ -73,6 +77,7 @@ members = sa.Table(
     _id(),
     _column("loyalty_id", sa.Text, unique=True),
     _column("active", sa.SmallInteger),
+    _column("enrolled_on", sa.Date),
     sa.Index("ix_members_inactive", "id", sqlite_where=sa.text("active = 0")),
 )
 
@@ -81,6 +86,43 @@ identities = sa.Table(
     metadata,
     _column("value", sa.Text, primary_key=True),
     _link("member_id", "members"),
+    sqlite_with_rowid=False,
+)
+
+# The IDs that members have beside the one that they enrolled with.
+loyalty_ids = sa.Table(
+    "loyalty_ids",
+    metadata,
+    _column("value", sa.Text, primary_key=True),
+    _link("member_id", "members"),
+    sa.Column("name", sa.Text),
+    sqlite_with_rowid=False,
+)
+
+primary_ids = sa.Table("primary_ids", metadata, _member(), _column("value", sa.Text))
+
+# A member of whom no file has said more than an ID has no profile.
+profiles = sa.Table(
+    "profiles",
+    metadata,
+    _member(),
+    *(sa.Column(name, sa.Text) for name in ("first_name", "last_name", "email", "phone", "gender")),
+    sa.Column("birth_date", sa.Date),
+    *(sa.Column(name, sa.Text) for name in ("address", "city", "state", "country", "zip_code")),
+    sa.Column("enrol_date", sa.Date),
+    *(sa.Column(name, sa.Text) for name in ("member_type", "programme")),
+)
+
+member_segments = sa.Table(
+    "member_segments", metadata, _member(), _column("segment", sa.Text, primary_key=True), sqlite_with_rowid=False
+)
+
+preferences = sa.Table(
+    "preferences",
+    metadata,
+    _member(),
+    _column("name", sa.Text, primary_key=True),
+    _column("value", sa.Text),
     sqlite_with_rowid=False,
 )
 
@@ -95,7 +137,7 @@ reference_data = sa.Table(
     _column("kind", sa.Text, primary_key=True),
     _column("code", sa.Text, primary_key=True),
     sa.Column("name", sa.Text),
-    _column("active", sa.SmallInteger),
+    _column("active", sa.SmallInteger, server_default="1"),
     sa.Column("attributes", sa.Text),
     sqlite_with_rowid=False,
 )

@@ -1,29 +1,30 @@
 """The ledger's tables as a batch reads and changes them, for real or over a dry run's overlay."""
 
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from typing import Any, ClassVar
 
 import polars as pl
 import sqlalchemy as sa
 
-from feedport.core.frames import nulls
-from feedport.db.bulk import listed, paired
-from feedport.db.database import counter, raise_counter, upsert
+from feedport.core.clock import now
+from feedport.core.frames import filled, nulls
+from feedport.db.bulk import insert_rows, listed, paired
+from feedport.db.database import counter, raise_counter, scratch_tables, upsert
 from feedport.db.schema import Whole, accounts, identities, members
 from feedport.ledger.accounts import MOST_POINTS, totals
-from feedport.ledger.directory import (
-    ACCOUNTS,
-    BALANCES,
-    IDENTITIES,
-    MEMBERS,
-    VERSION,
-    Answers,
-    Listing,
-    last_member,
-)
+from feedport.ledger.directory import BALANCES, VERSION, Answers, Listing, last_member
 
 # All the points ever moved, up to MOST_POINTS. No balance is larger, so most batches need read none.
 TURNOVER = "turnover"
 ACCOUNTS_PER_STATEMENT = 200_000
+
+Change = Callable[[sa.Connection], object]
+# For some columns, what makes the new value of the stored one and the given one.
+Merge = dict[str, Callable[[sa.ColumnElement[Any], sa.ColumnElement[Any]], sa.ColumnElement[Any]]]
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,26 @@ class Newcomers:
     members: pl.DataFrame  # loyalty_id, id, active
     identities: pl.DataFrame  # value, member_id
     accounts: pl.DataFrame  # id
+    day: date = field(default_factory=lambda: now().date())
 
 
 class Books:
     """Holds the turnover counter from the start, so nothing that it reads can move before the commit."""
 
+    is_scratch: ClassVar[bool] = False
+
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
-        self._changes: list[sa.Executable] = []
+        self._changes: list[Change] = []
         raise_counter(connection, TURNOVER, by=0)
 
     def find(self, listing: Listing, keys: pl.Series) -> pl.Series:
-        return Answers(self._rows(listing, keys)).to(keys) if keys.count() else nulls(len(keys), pl.Int64)
+        if not keys.count():
+            return nulls(len(keys), pl.Int64)
+        return Answers(self.read(partial(listing.among, keys=keys))).to(keys)
+
+    def read(self, query: Callable[[sa.Connection], pl.DataFrame]) -> pl.DataFrame:
+        return query(self.connection)
 
     def balances(self, account_ids: pl.Series) -> pl.Series:
         return self.find(BALANCES, account_ids).cast(pl.Int128)
@@ -64,25 +73,48 @@ class Books:
             rest = rest.with_columns(pl.col("points") - step).filter(pl.col("points") != 0)
 
     def enrol(self, new: Newcomers) -> None:
-        raise_counter(self.connection, VERSION)
+        self.count(VERSION)
         for (active,), some in new.members.partition_by("active", as_dict=True).items():
             given = paired(some["id"], some["loyalty_id"])
-            self._insert(members, sa.select(sa.cast(given.c.key, Whole), given.c.value, sa.literal(int(active))))
+            same = sa.literal(int(active)), sa.literal(new.day)
+            self._insert(members, sa.select(sa.cast(given.c.key, Whole), given.c.value, *same))
         ordered = new.identities.sort("value")
         given = paired(ordered["member_id"], ordered["value"])
         self._insert(identities, sa.select(given.c.value, sa.cast(given.c.key, Whole)))
         self._insert(accounts, sa.select(listed(new.accounts["id"]).c.value, sa.literal(0)))
 
+    def count(self, name: str, by: int = 1) -> None:
+        self.change(lambda connection: raise_counter(connection, name, by))
+
+    def add(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        """Insert rows that later batches may `find` or `read`."""
+        self._changes.append(_inserting(table.insert(), rows))
+
+    def put(self, table: sa.Table, rows: pl.DataFrame, merge: Merge | None = None) -> None:
+        """Insert or update rows, no two with one key. A null changes nothing."""
+        insert, keys = upsert(table), table.primary_key.columns.keys()
+        names = [column.name for column in filled(rows) if column.name not in keys]
+        values = {name: (merge or {}).get(name, _given)(table.c[name], insert.excluded[name]) for name in names}
+        either = insert.on_conflict_do_update(keys, set_=values) if values else insert.on_conflict_do_nothing()
+        self.change(_inserting(either, rows))
+
+    def execute(self, statement: sa.Executable) -> None:
+        self.change(_executing(statement))
+
+    def change(self, change: Change) -> None:
+        """Make a change on which no later row's answer depends, so that a dry run need not make it."""
+        self._changes.append(change)
+
     def write(self) -> None:
         """Run the changes. They are made ready first, so that this needs no turn on Polars' busy threads."""
         while self._changes:
-            self.connection.execute(self._changes.pop(0))
+            self._changes.pop(0)(self._changed())
 
-    def _rows(self, listing: Listing, keys: pl.Series) -> pl.DataFrame:
-        return listing.among(self.connection, keys)
+    def _changed(self) -> sa.Connection:
+        return self.connection
 
     def _insert(self, table: sa.Table, rows: sa.SelectBase) -> None:
-        self._changes.append(table.insert().from_select(table.columns.keys(), rows))
+        self._changes.append(_executing(table.insert().from_select(table.columns.keys(), rows)))
 
     def _add(self, account_ids: pl.Series, points: pl.Series) -> None:
         """Each account, in order, travels with its points as one number, which SQL reads a third faster than two."""
@@ -97,7 +129,7 @@ class Books:
         rows = sa.select(packed.bitwise_and((1 << bits) - 1) + first, packed.bitwise_rshift(bits)).where(sa.true())
         insert = upsert(accounts).from_select(["id", "balance"], rows)
         added = {"balance": accounts.c.balance + insert.excluded.balance}
-        self._changes.append(insert.on_conflict_do_update(index_elements=["id"], set_=added))
+        self.execute(insert.on_conflict_do_update(index_elements=["id"], set_=added))
 
 
 @dataclass
@@ -107,10 +139,13 @@ class Overlay:
     added: pl.DataFrame = field(default_factory=pl.Schema({"account": pl.Int64, "points": pl.Int128}).to_frame)
     turnover: int = 0
     last_member: int = 0
-    rows: dict[Listing, pl.DataFrame] = field(default_factory=dict)
+    # The rows that they would have inserted.
+    tables: sa.Connection | None = None
 
 
 class ScratchBooks(Books):
+    is_scratch: ClassVar[bool] = True
+
     def __init__(self, connection: sa.Connection, overlay: Overlay) -> None:
         self.connection, self._overlay, self._changes = connection, overlay, []
 
@@ -130,17 +165,33 @@ class ScratchBooks(Books):
 
     def enrol(self, new: Newcomers) -> None:
         self._overlay.last_member = self.last_member() + new.members.height
-        kept = self._overlay.rows
-        for listing, rows in (
-            (MEMBERS, new.members.drop("active")),
-            (IDENTITIES, new.identities),
-            (ACCOUNTS, new.accounts),
-        ):
-            kept[listing] = pl.concat([kept.get(listing, rows.clear()), rows])
+        super().enrol(new)
 
-    def _rows(self, listing: Listing, keys: pl.Series) -> pl.DataFrame:
-        real = super()._rows(listing, keys)
-        return pl.concat([real, self._overlay.rows.get(listing, real.clear())])
+    def read(self, query: Callable[[sa.Connection], pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(query(connection) for connection in (self.connection, self._overlay.tables) if connection)
+
+    def change(self, change: Change) -> None:
+        pass
+
+    def _changed(self) -> sa.Connection:
+        if not self._overlay.tables:
+            self._overlay.tables = scratch_tables()
+            weakref.finalize(self._overlay, self._overlay.tables.close)
+        return self._overlay.tables
+
+
+def _given(stored: sa.ColumnElement[Any], given: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    return sa.func.coalesce(given, stored)
+
+
+def _executing(statement: sa.Executable) -> Change:
+    return lambda connection: connection.execute(statement)
+
+
+def _inserting(insert: sa.Insert, rows: pl.DataFrame) -> Change:
+    """In the order of the table's key, each page is visited once."""
+    ordered = pl.DataFrame(filled(rows)).sort(key.name for key in insert.table.primary_key) if rows.height else rows
+    return partial(insert_rows, insert=insert, rows=ordered)
 
 
 def turnover_of(rows: pl.DataFrame) -> int:

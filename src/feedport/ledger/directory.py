@@ -1,7 +1,6 @@
 """Finding members and accounts: by query for a small file, and from one load of each table for a large one."""
 
 import threading
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -11,30 +10,45 @@ from feedport.core.frames import nulls
 from feedport.core.index import Index
 from feedport.db.bulk import fetch, listed
 from feedport.db.database import Database, counter
-from feedport.db.schema import accounts, identities, members
+from feedport.db.schema import accounts, identities, loyalty_ids, members
 
-# Whatever changes members, identities or the set of accounts raises this counter.
+# Whatever changes members, their names or the set of accounts raises this counter.
 VERSION = "members"
+# Whatever changes the status of a member who exists raises this one.
+STATUSES = "statuses"
+# How many rows `loyalty_ids` has.
+ADDED_IDS = "added loyalty IDs"
 
 # Asking for one row costs about as much as loading this many.
 ROWS_LOADED_PER_ROW_ASKED = 6
 MOST_ROWS_LOADED = 2_000_000
 
 
-@dataclass(frozen=True, eq=False)
 class Listing:
-    """A query whose first column is its key, and whose second is the answer. With none, any number means yes."""
+    """Queries whose first column is their key, and whose second is the answer. With none, any number means yes."""
 
-    query: sa.Select[Any]
+    def __init__(self, *queries: sa.Select[Any], counters: tuple[str, ...] = (VERSION,)) -> None:
+        self._queries, self.counters = queries, counters
+
+    def whole(self, connection: sa.Connection) -> pl.DataFrame:
+        return pl.concat(fetch(connection, query) for query in self._queries)
 
     def among(self, connection: sa.Connection, keys: pl.Series) -> pl.DataFrame:
-        wanted = sa.select(listed(keys.drop_nulls().sort()).c.value)
-        return fetch(connection, self.query.where(self.query.selected_columns[0].in_(wanted)))
+        """A table that is empty is not sent the keys."""
+        queries = [query for query in self._queries if connection.scalar(sa.select(query.exists()))]
+        if not queries:
+            return fetch(connection, self._queries[0])
+        keys = keys.drop_nulls().sort()
+        wanted = (query.where(query.selected_columns[0].in_(sa.select(listed(keys).c.value))) for query in queries)
+        return pl.concat(fetch(connection, query) for query in wanted)
 
 
-MEMBERS = Listing(sa.select(members.c.loyalty_id, members.c.id))
-IDENTITIES = Listing(sa.select(identities.c.value, identities.c.member_id))
-INACTIVE = Listing(sa.select(members.c.id).where(members.c.active == sa.literal_column("0")))
+_ADDED = sa.select(loyalty_ids.c.value, loyalty_ids.c.member_id)
+MEMBERS = Listing(sa.select(members.c.loyalty_id.label("value"), members.c.id.label("member_id")), _ADDED)
+IDENTITIES = Listing(sa.select(identities.c.value, identities.c.member_id), _ADDED)
+INACTIVE = Listing(
+    sa.select(members.c.id).where(members.c.active == sa.literal_column("0")), counters=(VERSION, STATUSES)
+)
 ACCOUNTS = Listing(sa.select(accounts.c.id))
 BALANCES = Listing(sa.select(accounts.c.id, accounts.c.balance))
 
@@ -53,32 +67,34 @@ class Directory:
 
     def __init__(self, database: Database, expected: int) -> None:
         """`expected` is about how many rows will be asked about in all."""
-        self._database, self._expected = database, expected
+        self.database, self._expected = database, expected
         with database.read() as connection:
-            self._version = counter(connection, VERSION)
-            self._size = last_member(connection)
+            self._versions = {name: counter(connection, name) for name in (VERSION, STATUSES)}
+            self._size = last_member(connection) + counter(connection, ADDED_IDS)
+        self._relies_on: frozenset[str] = frozenset()
         self._loaded: dict[Listing, Answers] = {}
         self._lock = threading.Lock()
 
     def is_current(self, connection: sa.Connection) -> bool:
-        return counter(connection, VERSION) == self._version
+        return all(counter(connection, name) == self._versions[name] for name in self._relies_on)
 
     def renewed(self) -> "Directory":
-        return Directory(self._database, self._expected)
+        return Directory(self.database, self._expected)
 
     def find(self, listing: Listing, keys: pl.Series) -> pl.Series:
         if not keys.count():
             return nulls(len(keys), pl.Int64)
         with self._lock:
+            self._relies_on |= set(listing.counters)
             return self._answers(listing, keys).to(keys)
 
     def _answers(self, listing: Listing, keys: pl.Series) -> Answers:
         if listing not in self._loaded:
             asked = self._expected * keys.count() // len(keys)
-            with self._database.read() as connection:
+            with self.database.read() as connection:
                 if self._size > min(asked * ROWS_LOADED_PER_ROW_ASKED, MOST_ROWS_LOADED):
                     return Answers(listing.among(connection, keys))
-                self._loaded[listing] = Answers(fetch(connection, listing.query))
+                self._loaded[listing] = Answers(listing.whole(connection))
         return self._loaded[listing]
 
 

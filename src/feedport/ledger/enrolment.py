@@ -1,32 +1,35 @@
 """The enrolment process: new members, and further accounts for known ones."""
 
-from typing import ClassVar
+from collections.abc import Collection, Iterator
+from typing import Any, ClassVar
 
 import polars as pl
 
+from feedport.core.errors import Fault
+from feedport.core.frames import chosen
 from feedport.core.index import Index
 from feedport.core.rules import Judged, Rule, judge
-from feedport.journal.keys import KEYS, keys_of
 from feedport.journal.partitions import has_twin
-from feedport.journal.segments import Kind
 from feedport.ledger.accounts import ACCOUNT
 from feedport.ledger.books import Books, Newcomers
-from feedport.ledger.directory import ACCOUNTS, IDENTITIES, MEMBERS, Directory
-from feedport.ledger.process import Check, Process, Target
+from feedport.ledger.directory import ACCOUNTS, Directory
+from feedport.ledger.matching import Matcher, match_faults
+from feedport.ledger.naming import with_members
+from feedport.ledger.parameters import Parameters
+from feedport.ledger.process import Target
+from feedport.ledger.profile import PROFILE, STATUS, as_stored, birth_rules, store_profiles, today
 from feedport.ledger.terms import Terms, schemes_disagree, unknown_scheme
+from feedport.ledger.texts import NAME_CHECKS
+from feedport.ledger.upkeep import Turn, Upkeep, in_turn
 
-LONGEST_NAME = 255
-NAME_CHECKS = (
-    Check(lambda name: name.str.contains(r"[\x00-\x1f\x7f]"), "holds a line break or control character. Remove it."),
-    Check(lambda name: name.str.len_chars() > LONGEST_NAME, f"is too long. Send at most {LONGEST_NAME} characters."),
-)
-STATUS = Check(lambda status: ~status.str.contains("^(?i:(in)?active)$"), "is no status. Send active or inactive.")
-
-ENROLLED, IDENTITY_TAKEN, OTHER_IDENTITY = 1, 2, 3
+# A row that equals a member by set n of `match_fields` has the verdict MATCH + n.
+EXISTS, ENROLLED, IDENTITY_TAKEN, OTHER_IDENTITY, MATCH = range(5)
+# An enrolment date may be the day of the run, which does not make a resent row another.
+CONTENT = ["loyaltyId", "identity", "scheme", "active", *(name for name in PROFILE if name != "enrolDate")]
 
 
-class Enrolment(Process):
-    """Creates a member with an account. For a known member it opens an account in a further scheme."""
+class Enrolment(Upkeep):
+    """Creates a member, with an account if the row names a scheme. For a known member it only opens an account."""
 
     name: ClassVar[str] = "enrolment"
     targets: ClassVar[dict[str, Target]] = {
@@ -34,93 +37,127 @@ class Enrolment(Process):
         "identity": Target("Another unique name for the member, such as a card number.", checks=NAME_CHECKS),
         "schemeId": Target("The name of the scheme to open an account in."),
         "schemeReference": Target("The reference of that scheme."),
-        "status": Target("A new member's status: `active`, the default, or `inactive`.", checks=(STATUS,)),
+        **STATUS,
+        **PROFILE,
     }
-    needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",), ("schemeId", "schemeReference"))
-    content: ClassVar[pl.Schema] = pl.Schema({"content": pl.UInt64})
+    needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",),)
+    parameters: ClassVar[tuple[str, ...]] = ("match_fields",)
     bytes_per_row: ClassVar[int] = 450
 
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        super().__init__(terms)
+        self._matcher = Matcher(terms.parameters.match_fields)
+
+    @classmethod
+    def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
+        yield from super().faults(targets, parameters)
+        yield from match_faults(parameters.match_fields, targets)
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
-        rules = [*self._terms.permits(self.name), *unknown_scheme(), schemes_disagree()]
-        judged = judge(self._terms.with_schemes(rows), rules)
-        rows = judged.rows.with_columns(active=pl.col("status").str.to_lowercase().ne_missing("inactive"))
-        content = [pl.col(name).cast(pl.String).fill_null("") for name in ("loyaltyId", "identity", "scheme", "active")]
-        return Judged(rows.with_columns(content=keys_of(rows, content)["key_high"]), judged.rejected)
+        self._matcher.start(directory)
+        rows = as_stored(self._terms.with_schemes(rows), self._terms.zone)
+        rows = rows.with_columns(pl.col("active").fill_null(True), *self._matcher.marks(rows))
+        rules = [*birth_rules(self._terms), *unknown_scheme(), schemes_disagree()]
+        return self._resolved(rows, rules, CONTENT, "enrolDate", *self._matcher.sets)
 
-    def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
-        rows = rows.with_columns(member=books.find(MEMBERS, rows["loyaltyId"]))
-        rows = rows.with_columns(ACCOUNT, owner=books.find(IDENTITIES, rows["identity"]))
-        rows = rows.with_columns(has_account=books.find(ACCOUNTS, rows["account"]).is_not_null())
-        rows = rows.with_columns(clash=_clash_with_books())
-        # Rows that the books refuse can change nothing, so only the others can get in each other's way.
-        free = rows.with_row_index().filter(pl.col("clash").is_null())
-        contested = free.filter(has_twin(free["loyaltyId"]) | has_twin(free["identity"]) | free["twin"].is_not_null())
-        clash = rows["clash"].scatter(contested["index"], pl.Series(_take_turns(contested), dtype=pl.Int32))
-        return judge(rows.with_columns(clash), _clashes(self._terms)).rejected
+    def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
+        rows = with_members(rows, books).with_columns(member="by_id", match=self._matcher.first_match(rows, books))
+        rows = rows.with_columns(has_account=books.find(ACCOUNTS, rows.select(ACCOUNT).to_series()).is_not_null())
+        contested = pl.DataFrame(
+            has_twin(rows[name]) for name in ("loyaltyId", "by_id", "identity", *self._matcher.sets)
+        )
+        rows = rows.with_columns(verdict=_verdict_of_books())
+        reads = ["loyaltyId", "by_id", "identity", "by_identity", "scheme", "has_account", "match", *self._matcher.sets]
+        rows = in_turn(rows, contested.fold(pl.Series.__or__), _Turns().take, reads, ["verdict"])
+        return judge(rows, self._duplicates())
 
-    def apply(self, rows: pl.DataFrame, books: Books) -> None:
-        known = books.find(MEMBERS, rows["loyaltyId"])
-        new = rows.filter(known.is_null(), pl.col("loyaltyId").is_first_distinct())
+    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+        is_new = rows["member"].is_null() & rows["loyaltyId"].is_first_distinct()
+        new = rows if is_new.all() else chosen(rows, is_new)
         new = new.with_columns(member=pl.int_range(pl.len()) + books.last_member() + 1)
-        given = new["member"].gather(Index(new["loyaltyId"]).find(rows["loyaltyId"]))
+        given = new["member"] if is_new.all() else new["member"].gather(Index(new["loyaltyId"]).find(rows["loyaltyId"]))
+        self._matcher.welcome(new, books)
         newcomers = Newcomers(
             members=new.select(loyalty_id="loyaltyId", id="member", active="active"),
             identities=new.select(value="identity", member_id="member").drop_nulls(),
-            accounts=rows.with_columns(member=known.fill_null(given)).select(id=ACCOUNT),
+            accounts=rows.with_columns(pl.col("member").fill_null(given)).select(id=ACCOUNT).drop_nulls(),
+            day=today(self._terms),
         )
         books.enrol(newcomers)
+        store_profiles(new, books)
 
-    def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
-        return {"keys": rows.select(*KEYS, "feed_file", "line", *self.content)}
+    def _duplicates(self) -> list[Rule]:
+        member, identity = self._terms.quoted("loyaltyId"), self._terms.quoted("identity")
+        reasons: list[str | pl.Expr] = [
+            pl.format("Member {} exists already. Check the ID.", member),
+            pl.format("Member {} is enrolled in this scheme already. Check the ID.", member),
+            pl.format("The identity {} belongs to another member. Check it.", identity),
+            pl.format("Member {} exists, without the identity {}. Check both.", member, identity),
+            *(
+                f"Another member has the same {' and '.join(names)}. Check whether this person has enrolled before."
+                for names in self._matcher.sets.values()
+            ),
+        ]
+        return [Rule(pl.col("verdict") == n, "DM", "Duplicate Member", reason) for n, reason in enumerate(reasons)]
 
 
-def _clash_with_books() -> pl.Expr:
-    member, owner = pl.col("member"), pl.col("owner")
+def _verdict_of_books() -> pl.Expr:
+    """What `_Turns` would say of a row that no other row of its batch bears on."""
+    member, owner = pl.col("by_id"), pl.col("by_identity")
     return (
-        pl.when("has_account")
+        pl.when(member.is_not_null() & pl.col("scheme").is_null())
+        .then(EXISTS)
+        .when("has_account")
         .then(ENROLLED)
         .when(owner.is_not_null() & owner.ne_missing(member))
         .then(IDENTITY_TAKEN)
         .when(member.is_not_null() & pl.col("identity").is_not_null() & owner.is_null())
         .then(OTHER_IDENTITY)
+        .when(member.is_null())
+        .then(pl.col("match") + MATCH)
     )
 
 
-def _take_turns(rows: pl.DataFrame) -> list[int | None]:
-    """Judge, in file order, rows that want the same member, identity or key."""
-    clashes: list[int | None] = []
-    enrolled: set[str] = set()
-    accounts: set[tuple[str, int]] = set()
-    owners: dict[str, str] = {}
-    used: set[int] = set()
-    for member, identity, owner, scheme, twin in rows.select("loyaltyId", "identity", "owner", "scheme", "twin").rows():
-        is_new_identity = identity is not None and owner is None
-        if twin in used:
-            clashes.append(None)
-        elif (member, scheme) in accounts:
-            clashes.append(ENROLLED)
-        elif is_new_identity and owners.get(identity, member) != member:
-            clashes.append(IDENTITY_TAKEN)
-        elif is_new_identity and identity not in owners and member in enrolled:
-            clashes.append(OTHER_IDENTITY)
-        else:
-            clashes.append(None)
-            enrolled.add(member)
-            accounts.add((member, scheme))
-            owners[identity] = member
-            if twin is not None:
-                used.add(twin)
-    return clashes
+class _Turns:
+    """What the earlier rows of a batch took. A member is a number if the books have one, and else a loyalty ID."""
 
+    def __init__(self) -> None:
+        self._members: set[int | str] = set()
+        self._accounts: set[tuple[int | str, int | None]] = set()
+        self._owners: dict[str | None, int | str] = {}
+        self._marks: set[int | None] = set()
 
-def _clashes(terms: Terms) -> list[Rule]:
-    member, identity = terms.quoted("loyaltyId"), terms.quoted("identity")
-    reasons = {
-        ENROLLED: pl.format("Member {} is enrolled in this scheme already. Check the ID.", member),
-        IDENTITY_TAKEN: pl.format("The identity {} belongs to another member. Check it.", identity),
-        OTHER_IDENTITY: pl.format("Member {} exists, without the identity {}. Check both.", member, identity),
-    }
-    return [Rule(pl.col("clash") == clash, "DM", "Duplicate Member", reason) for clash, reason in reasons.items()]
+    def take(self, *row: Any) -> Turn:
+        verdict = self._verdict(*row[:-1])
+        return verdict is None, [verdict]
+
+    def _verdict(
+        self,
+        name: str,
+        by_id: int | None,
+        identity: str | None,
+        by_identity: int | None,
+        scheme: int | None,
+        has_account: bool,
+        match: int | None,
+        *marks: int | None,
+    ) -> int | None:
+        member, owner = by_id or name, by_identity or self._owners.get(identity)
+        is_known = by_id is not None or member in self._members
+        if is_known and scheme is None:
+            return EXISTS
+        if has_account or (member, scheme) in self._accounts:
+            return ENROLLED
+        if identity is not None and owner not in (None, member):
+            return IDENTITY_TAKEN
+        if identity is not None and owner is None and is_known:
+            return OTHER_IDENTITY
+        if not is_known:
+            for n, mark in enumerate(marks):
+                if n == match or (mark is not None and mark in self._marks):
+                    return MATCH + n
+            self._marks.update(marks)
+        self._members.add(member)
+        self._accounts.add((member, scheme))
+        self._owners[identity] = member
+        return None

@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("loyalty_id", sa.Text(), nullable=False),
         sa.Column("active", sa.SmallInteger(), nullable=False),
+        sa.Column("enrolled_on", sa.Date(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
         sa.UniqueConstraint("loyalty_id", name=op.f("uq_members_loyalty_id")),
     )
@@ -44,7 +45,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("code", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
-        sa.Column("active", sa.SmallInteger(), nullable=False),
+        sa.Column("active", sa.SmallInteger(), server_default="1", nullable=False),
         sa.Column("attributes", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("kind", "code", name=op.f("pk_reference_data")),
         sqlite_with_rowid=False,
@@ -88,6 +89,59 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_identities_member_id")),
         sa.PrimaryKeyConstraint("value", name=op.f("pk_identities")),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "loyalty_ids",
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("member_id", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_loyalty_ids_member_id")),
+        sa.PrimaryKeyConstraint("value", name=op.f("pk_loyalty_ids")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "member_segments",
+        sa.Column("member_id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("segment", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_member_segments_member_id")),
+        sa.PrimaryKeyConstraint("member_id", "segment", name=op.f("pk_member_segments")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "preferences",
+        sa.Column("member_id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_preferences_member_id")),
+        sa.PrimaryKeyConstraint("member_id", "name", name=op.f("pk_preferences")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "primary_ids",
+        sa.Column("member_id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_primary_ids_member_id")),
+        sa.PrimaryKeyConstraint("member_id", name=op.f("pk_primary_ids")),
+    )
+    op.create_table(
+        "profiles",
+        sa.Column("member_id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("first_name", sa.Text(), nullable=True),
+        sa.Column("last_name", sa.Text(), nullable=True),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("phone", sa.Text(), nullable=True),
+        sa.Column("gender", sa.Text(), nullable=True),
+        sa.Column("birth_date", sa.Date(), nullable=True),
+        sa.Column("address", sa.Text(), nullable=True),
+        sa.Column("city", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.Column("country", sa.Text(), nullable=True),
+        sa.Column("zip_code", sa.Text(), nullable=True),
+        sa.Column("enrol_date", sa.Date(), nullable=True),
+        sa.Column("member_type", sa.Text(), nullable=True),
+        sa.Column("programme", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_profiles_member_id")),
+        sa.PrimaryKeyConstraint("member_id", name=op.f("pk_profiles")),
     )
     op.create_table(
         "revisions",

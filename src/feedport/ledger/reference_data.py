@@ -1,0 +1,68 @@
+"""The reference data process."""
+
+from typing import ClassVar
+
+import polars as pl
+
+from feedport.core.rules import Judged, Rule
+from feedport.db.bulk import merged
+from feedport.db.schema import reference_data
+from feedport.ledger.books import Books
+from feedport.ledger.directory import Directory
+from feedport.ledger.process import Target
+from feedport.ledger.texts import NAME_CHECKS, TEXT_CHECKS
+from feedport.ledger.upkeep import Upkeep, latest
+
+COLUMNS = ["kind", "code", "name", "active"]
+ATTRIBUTE = "attributes."
+
+
+class ReferenceData(Upkeep):
+    """Inserts or updates a code in one of the programme's lists. An empty cell changes nothing."""
+
+    name: ClassVar[str] = "reference_data"
+    targets: ClassVar[dict[str, Target]] = {
+        "kind": Target("The list, such as `store`.", checks=NAME_CHECKS),
+        "code": Target("The code in that list.", checks=NAME_CHECKS),
+        "name": Target("What the code stands for.", checks=TEXT_CHECKS),
+        "active": Target("Whether the code is in use. A new one is, by default.", ("boolean",), pl.Boolean),
+        "attributes": Target(
+            "Further values, each under a name of its own, as in `attributes.region`.",
+            types=("string", "integer", "number", "boolean", "date", "json"),
+            is_open=True,
+        ),
+    }
+    needs: ClassVar[tuple[tuple[str, ...], ...]] = (("kind",), ("code",))
+    bytes_per_row: ClassVar[int] = 450
+    sets_values: ClassVar[bool] = True
+
+    def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
+        given = rows["attributes"].struct.unnest() if rows["attributes"].dtype == pl.Struct else pl.DataFrame()
+        attributes = [column.alias(ATTRIBUTE + column.name) for column in given]
+        names = [column.name for column in attributes]
+        rules = [
+            Rule(check.fails(pl.col(name)), "BR", f"Invalid {name}", f"The value of {name} {check.why}")
+            for name in names
+            for check in TEXT_CHECKS
+        ]
+        return self._resolved(rows.hstack(attributes), rules, [*COLUMNS, *names])
+
+    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+        attributes = [name for name in rows.columns if name.startswith(ATTRIBUTE)]
+        rows = latest(rows.select(*COLUMNS, *attributes), "kind", "code")
+        rows = rows.select(*COLUMNS, attributes=_json_object(attributes))
+        # Rows that leave `active` out go apart from the others, so that a new one takes the column's default.
+        for some in rows.with_columns(says=pl.col("active").is_null()).partition_by("says", include_key=False):
+            books.put(reference_data, some, {"attributes": merged})
+
+
+def _json_object(names: list[str]) -> pl.Expr:
+    """Of the attributes that are not empty, or else null."""
+    if not names:
+        return pl.lit(None, pl.String)
+    pairs = (pl.struct(pl.col(name).alias(name.removeprefix(ATTRIBUTE))).struct.json_encode() for name in names)
+    inner = [
+        pl.when(pl.col(name).is_not_null()).then(pair.str.slice(1).str.head(-1))
+        for name, pair in zip(names, pairs, strict=True)
+    ]
+    return ("{" + pl.concat_str(inner, separator=",", ignore_nulls=True) + "}").replace("{}", None)
