@@ -62,7 +62,9 @@ class Model:
             if any(_equal(row, other.profile, names) for other in self.people for names in MATCHED):
                 return "DM"
             profile = {name: row[name] for name in PROFILE if row[name]}
-            self.people.append(person := Person([row["loyaltyId"]], row["identity"], "active", profile, row["loyaltyId"]))
+            self.people.append(
+                person := Person([row["loyaltyId"]], row["identity"], "active", profile, row["loyaltyId"])
+            )
         person.schemes |= {row["schemeId"]} - {""}
         return None
 
