@@ -44,10 +44,14 @@ def exported(feedport, *names):
 
 
 def test_the_list_names_each_templates_integrations(feedport):
-    assert (
-        feedport("templates", "list").out.splitlines()[2].split()
-        == "members 1 host delimited enrolment members".split()
-    )
+    assert feedport("templates", "list").out.splitlines()[2].split() == [
+        "members",
+        "1",
+        "host",
+        "delimited",
+        "enrolment",
+        "members",
+    ]
     assert feedport("templates", "list", "--json").lines[0]["integrations"] == ["backend-points"]
 
 

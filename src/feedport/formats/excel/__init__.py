@@ -1,1 +1,1 @@
-"""Reading workbooks."""
+"""Reading workbooks as a stream. Libraries that load a sheet take an error for an empty cell, and hold it whole."""
