@@ -54,7 +54,8 @@ class Books:
         return query(self.connection)
 
     def balances(self, account_ids: pl.Series) -> pl.Series:
-        return self.find(BALANCES, account_ids).cast(pl.Int128)
+        """An account that does not exist has 0."""
+        return self.find(BALANCES, account_ids).fill_null(0).cast(pl.Int128)
 
     def turnover(self) -> int:
         return counter(self.connection, TURNOVER)

@@ -17,15 +17,13 @@ from feedport.ledger.matching import Matcher, match_faults
 from feedport.ledger.naming import with_members
 from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Target
-from feedport.ledger.profile import PROFILE, STATUS, as_stored, birth_rules, store_profiles, today
+from feedport.ledger.profile import PROFILE, STATUS, Profile, today
 from feedport.ledger.terms import Terms, schemes_disagree, unknown_scheme
 from feedport.ledger.texts import NAME_CHECKS
 from feedport.ledger.upkeep import Turn, Upkeep, in_turn
 
 # A row that equals a member by set n of `match_fields` has the verdict MATCH + n.
 EXISTS, ENROLLED, IDENTITY_TAKEN, OTHER_IDENTITY, MATCH = range(5)
-# An enrolment date may be the day of the run, which does not make a resent row another.
-CONTENT = ["loyaltyId", "identity", "scheme", "active", *(name for name in PROFILE if name != "enrolDate")]
 
 
 class Enrolment(Upkeep):
@@ -41,12 +39,12 @@ class Enrolment(Upkeep):
         **PROFILE,
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",),)
-    parameters: ClassVar[tuple[str, ...]] = ("match_fields",)
+    takes: ClassVar[tuple[str, ...]] = ("match_fields",)
     bytes_per_row: ClassVar[int] = 450
 
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
-        self._matcher = Matcher(terms.parameters.match_fields)
+        self._profile, self._matcher = Profile(terms), Matcher(terms.parameters.match_fields)
 
     @classmethod
     def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
@@ -55,10 +53,12 @@ class Enrolment(Upkeep):
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         self._matcher.start(directory)
-        rows = as_stored(self._terms.with_schemes(rows), self._terms.zone)
+        rows = self._profile.as_stored(self._terms.with_schemes(rows))
         rows = rows.with_columns(pl.col("active").fill_null(True), *self._matcher.marks(rows))
-        rules = [*birth_rules(self._terms), *unknown_scheme(), schemes_disagree()]
-        return self._resolved(rows, rules, CONTENT, "enrolDate", *self._matcher.sets)
+        rules = [*self._profile.rules(), *unknown_scheme(), schemes_disagree()]
+        # The enrolment date may be the day of the run, which does not make a resent row another.
+        content = ["loyaltyId", "identity", "scheme", "active", *(n for n in self._profile.names if n != "enrolDate")]
+        return self._resolved(rows, rules, content, *self._profile.names, *self._matcher.sets)
 
     def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
         rows = with_members(rows, books).with_columns(member="by_id", match=self._matcher.first_match(rows, books))
@@ -84,7 +84,7 @@ class Enrolment(Upkeep):
             day=today(self._terms),
         )
         books.enrol(newcomers)
-        store_profiles(new, books)
+        self._profile.store(new, books)
 
     def _duplicates(self) -> list[Rule]:
         member, identity = self._terms.quoted("loyaltyId"), self._terms.quoted("identity")

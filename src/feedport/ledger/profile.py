@@ -5,7 +5,6 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from feedport.core.frames import filled
 from feedport.core.rules import Rule
 from feedport.db.schema import profiles
 from feedport.ledger.books import Books
@@ -53,42 +52,45 @@ def today(terms: Terms) -> date:
     return terms.started_at.astimezone(ZoneInfo(terms.zone)).date()
 
 
-def as_stored(rows: pl.DataFrame, zone: str) -> pl.DataFrame:
-    """Give dates as the text of their day, and words one spelling. Add `active`, and `no_day` for `birth_rules`."""
-    birth = pl.col("birthDate")
-    day = _day(birth, zone)
-    # A birthday written as midnight in UTC means that day wherever the partner is.
-    in_utc = pl.when(birth == birth.dt.truncate("1d")).then(birth.dt.date())
-    birthday = pl.when(day != _day(birth - pl.duration(microseconds=1), zone)).then(day).otherwise(in_utc)
-    return rows.with_columns(
-        birthDate=birthday.cast(pl.String),
-        no_day=birth.is_not_null() & birthday.is_null(),
-        enrolDate=_day(pl.col("enrolDate"), zone).cast(pl.String),
-        memberType=pl.col("memberType").str.to_titlecase(),
-        active=pl.col("status").str.to_lowercase() == "active",
-    )
+class Profile:
+    """The part of the profile that a run's template fills."""
 
+    def __init__(self, terms: Terms) -> None:
+        self._terms, self.names = terms, [name for name in PROFILE if name in terms.filled]
 
-def birth_rules(terms: Terms) -> list[Rule]:
-    unclear = "The birth date has a time of day or another zone's offset, so its day is unclear. Send the date alone."
-    late = "The birth date is in the future. Correct it, and send its year in four digits."
-    return [
-        Rule(pl.col("no_day"), "BR", "Invalid birthDate", unclear),
-        Rule(pl.col("birthDate") > today(terms).isoformat(), "BR", "Invalid birthDate", late),
-    ]
+    def as_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Give dates as the text of their day, and words one spelling. Add `active`, and `born` for the rules."""
+        stored = {
+            "birthDate": self._birthday(pl.col("birthDate")).cast(pl.String),
+            "enrolDate": self._day(pl.col("enrolDate")).cast(pl.String),
+            "memberType": pl.col("memberType").str.to_titlecase(),
+        }
+        given = {name: value for name, value in stored.items() if name in self.names}
+        return rows.with_columns(**given, born="birthDate", active=pl.col("status").str.to_lowercase() == "active")
 
+    def rules(self) -> list[Rule]:
+        day, message = pl.col("birthDate"), "Invalid birthDate"
+        unclear = (
+            "The birth date has a time of day or another zone's offset, so its day is unclear. Send the day alone."
+        )
+        late = "The birth date is in the future. Correct it, and send its year in four digits."
+        rules = [
+            Rule(pl.col("born").is_not_null() & day.is_null(), "BR", message, unclear),
+            Rule(day > today(self._terms).isoformat(), "BR", message, late),
+        ]
+        return rules if "birthDate" in self.names else []
 
-def has_profile(rows: pl.DataFrame) -> bool:
-    return any(rows[name].count() for name in PROFILE)
+    def store(self, rows: pl.DataFrame, books: Books) -> None:
+        """No two rows have the same `member`."""
+        if self.names:
+            given = rows.filter(pl.any_horizontal(pl.col(self.names).is_not_null()))
+            books.put(profiles, given.select(**{COLUMNS[name].name: name for name in self.names}, member_id="member"))
 
+    def _day(self, instant: pl.Expr) -> pl.Expr:
+        return instant.dt.convert_time_zone(self._terms.zone).dt.date()
 
-def store_profiles(rows: pl.DataFrame, books: Books) -> None:
-    """Each row is of another `member`."""
-    if has_profile(rows):
-        given = [column.alias(COLUMNS[column.name].name) for column in filled(rows.select(*PROFILE))]
-        says_something = pl.any_horizontal(column.is_not_null() for column in given)
-        books.put(profiles, rows.select(*given, member_id="member").filter(says_something))
-
-
-def _day(instant: pl.Expr, zone: str) -> pl.Expr:
-    return instant.dt.convert_time_zone(zone).dt.date()
+    def _birthday(self, instant: pl.Expr) -> pl.Expr:
+        """The day that starts at an instant, for the partner or else in UTC. Any other instant may mean two days."""
+        day, before = self._day(instant), self._day(instant - pl.duration(microseconds=1))
+        in_utc = pl.when(instant == instant.dt.truncate("1d")).then(instant.dt.date())
+        return pl.when(day != before).then(day).otherwise(in_utc)

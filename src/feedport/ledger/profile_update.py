@@ -15,7 +15,8 @@ from feedport.ledger.directory import STATUSES, Directory
 from feedport.ledger.naming import NAMING
 from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Target
-from feedport.ledger.profile import PROFILE, PROFILES, STATUS, as_stored, birth_rules, has_profile, store_profiles
+from feedport.ledger.profile import PROFILE, PROFILES, STATUS, Profile
+from feedport.ledger.terms import Terms
 from feedport.ledger.upkeep import Upkeep, latest
 
 
@@ -28,6 +29,10 @@ class ProfileUpdate(Upkeep):
     bytes_per_row: ClassVar[int] = 400
     sets_values: ClassVar[bool] = True
 
+    def __init__(self, terms: Terms) -> None:
+        super().__init__(terms)
+        self._profile = Profile(terms)
+
     @classmethod
     def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
         yield from super().faults(targets, parameters)
@@ -35,14 +40,14 @@ class ProfileUpdate(Upkeep):
             yield "its template changes nothing", f"Give a field one of the targets {', '.join(STATUS | PROFILE)}."
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
-        rows = as_stored(rows, self._terms.zone)
-        return self._of_members(rows, directory, ["active", *PROFILE], *birth_rules(self._terms))
+        rows = self._profile.as_stored(rows)
+        return self._of_members(rows, directory, ["active", *self._profile.names], *self._profile.rules())
 
     def _change(self, rows: pl.DataFrame, books: Books) -> None:
-        rows = latest(rows.select("member", "active", *PROFILE), "member")
-        if has_profile(rows):
+        rows = latest(rows.select("member", "active", *self._profile.names), "member")
+        if self._profile.names:
             books.count(PROFILES)
-            store_profiles(rows, books)
+            self._profile.store(rows, books)
         for (active,), some in (
             rows.select("member", "active").drop_nulls().partition_by("active", as_dict=True).items()
         ):

@@ -16,7 +16,7 @@ REFERENCES = pl.Schema({"code": pl.String(), "name": pl.String(), "active": pl.B
 def kinds(connection: sa.Connection) -> dict[str, int]:
     """How many codes each kind has."""
     kind = reference_data.c.kind
-    return dict(connection.execute(sa.select(kind, sa.func.count()).group_by(kind).order_by(kind)).tuples().all())
+    return dict(connection.execute(sa.select(kind, sa.func.count()).group_by(kind).order_by(kind)).all())
 
 
 def listed_references(connection: sa.Connection, kind: str) -> Iterator[dict[str, Any]]:

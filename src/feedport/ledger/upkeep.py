@@ -2,14 +2,13 @@
 
 import operator
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import ClassVar
 
 import polars as pl
 import polars_hash
 
-from feedport.core.errors import Fault
 from feedport.core.frames import chosen, completed, filled
 from feedport.core.rules import Judged, Rule, judge, together
 from feedport.journal.keys import KEYS
@@ -17,7 +16,6 @@ from feedport.journal.segments import Kind
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
 from feedport.ledger.naming import members_disagree, unknown_member, with_members
-from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Process
 from feedport.ledger.terms import Terms
 
@@ -29,17 +27,10 @@ class Upkeep(Process):
     """The journal keeps a row's key and a fingerprint of its content. What it says goes to SQL alone."""
 
     content: ClassVar[pl.Schema] = pl.Schema({"content": pl.UInt64})
-    parameters: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._passed = pl.DataFrame()
-
-    @classmethod
-    def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
-        for name, value in parameters:
-            if value and name not in cls.parameters:
-                yield f"the process {cls.name} has no parameter {name}", "Remove it."
 
     def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
         judged = self._at_turn(rows, books) if rows.height else Judged(rows, together([]))
@@ -67,7 +58,7 @@ class Upkeep(Process):
         """The grant comes first, so that a row outside it cannot tell who is a member."""
         rows = rows if "scheme" in rows else rows.with_columns(scheme=pl.lit(None, pl.Int64))
         rows = rows.with_columns(content=fingerprint(rows.select(*content)))
-        keep = ["row", "line", *KEYS, "content", *content, *more]
+        keep = list(dict.fromkeys(["row", "line", *KEYS, "content", *content, *more]))
         return judge(rows, [*self._terms.permits(self.name), *rules], keep)
 
     def _of_members(self, rows: pl.DataFrame, directory: Directory, content: Sequence[str], *rules: Rule) -> Judged:
