@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from feedport.core.date_patterns import to_strftime
 from feedport.core.settings import Settings
+from feedport.expressions import ExpressionText
 from feedport.values.zoned import Sign
 
 Source = Literal[
@@ -20,7 +21,7 @@ OF_A_ROW = ("input", "cell", "value", "line", "result_id")
 OF_AN_OUTCOME = ("status", "code", "message", "reason")
 TOTALS = ("count", "sum", "records")
 NUMBERS = ("integer", "number")
-MAX_LENGTH = 10_000
+MAX_LENGTH = 40_000
 
 # The sources that need a setting, and those that may have one.
 _NEEDED_BY = {"field": ("cell", "value", "file", "sum"), "text": ("constant",), "expression": ("expression",)}
@@ -51,11 +52,13 @@ class ResponseColumn(Settings):
         None, description="For `cell`, `value` and `sum`, a field. For `file`, `RECORD.FIELD` or `filename.CAPTURE`."
     )
     text: str | None = Field(None, description="The text, for `constant`.")
-    expression: str | None = Field(None, description="The expression, for `expression`.")
+    expression: ExpressionText | None = Field(None, description="The expression, for `expression`.")
     rows: Literal["all", "successes", "failures", "written"] | None = Field(
         None, description="The rows that `count` and `sum` take: all, by default. `written` are those that get a line."
     )
-    when: str | None = Field(None, description="An expression. `count` and `sum` take only rows for which it is true.")
+    when: ExpressionText | None = Field(
+        None, description="An expression. `count` and `sum` take only rows for which it is true."
+    )
     of: Literal["cell", "value"] | None = Field(
         None,
         description="What `sum` adds. By default `cell`, but `value` if the body writes that or the field has no cell.",

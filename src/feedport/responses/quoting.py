@@ -12,6 +12,10 @@ class Quoting:
     dialect: Dialect
     always: bool
 
+    @property
+    def separator(self) -> str:
+        return self.dialect.separator
+
     def text(self, cells: pl.Series) -> pl.Expr:
         """Null stays null, which is written as nothing."""
         if not self.always or not cells.count():
@@ -34,4 +38,18 @@ class Quoting:
         return pl.when(needed).then(quoted).otherwise(cells)
 
     def joined(self, cells: list[pl.Expr]) -> pl.Expr:
-        return pl.concat_str([cell.fill_null("") for cell in cells], separator=self.dialect.separator)
+        return pl.concat_str([cell.fill_null("") for cell in cells], separator=self.separator)
+
+
+class Unquoted:
+    """Fixed-width values just follow each other."""
+
+    separator = ""
+
+    def text(self, cells: pl.Series) -> pl.Expr:
+        return pl.lit(cells)
+
+    if_needed = text
+
+    def joined(self, cells: list[pl.Expr]) -> pl.Expr:
+        return pl.concat_str(cells, ignore_nulls=True)

@@ -1,55 +1,33 @@
 """Writing a response. What it echoes is made when the file is read, and the rest when the outcomes are known."""
 
-import codecs
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from itertools import groupby
+from pathlib import PurePosixPath
 
 import polars as pl
 
 from feedport.core.errors import BadFile
-from feedport.core.frames import nulls, spread
-from feedport.core.rules import Code, on_lines
+from feedport.core.rules import Code
 from feedport.core.spill import Scratch
 from feedport.db.files import Draft
 from feedport.formats.base import Format
-from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.delimited.settings import DelimitedSettings
-from feedport.formats.rows import Block
-from feedport.mapping.mapper import Mapped, Mapper
-from feedport.responses.columns import ResponseColumn
+from feedport.formats.fixed.settings import FixedSettings
+from feedport.mapping.mapper import Mapper
+from feedport.responses.body import Body
+from feedport.responses.columns import TOTALS
+from feedport.responses.echo import Echo
+from feedport.responses.facts import Facts, Read
+from feedport.responses.form import Form, Record
+from feedport.responses.formulas import OF_THE_FILE, names_in, outside_of
 from feedport.responses.layout import MappedCode, ResponseLayout
-from feedport.responses.quoting import Quoting
+from feedport.responses.output import Output
+from feedport.responses.slots import InputRecord, Subject
+from feedport.responses.summary import Summary, rejection
+from feedport.responses.totals import Totals
 
-ROWS_QUOTED_AT_ONCE = 25_000
-ECHOED = ("input", "cell", "value", "line")
-
-
-@dataclass(frozen=True)
-class Read:
-    """A block as it was read: the dialect it had, each field's cells, and the valid rows with their values."""
-
-    block: Block
-    dialect: Dialect | None
-    cells: Mapping[str, pl.Series]
-    mapped: Mapped
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What a response may say about the whole file. `outside` has text as `InputField.as_text` gives it."""
-
-    file_name: str
-    run: int
-    started_at: datetime
-    zone: str
-    input_names: Sequence[str]
-    outside: Mapping[str, str | None]
-    feed_file: int = 0
-
+__all__ = ["Facts", "Read", "Responder", "WriteRows"]
 
 # Takes the echoes of a batch, and in order the outcomes of its rows that did not post.
 WriteRows = Callable[[Iterable[pl.DataFrame], pl.DataFrame], None]
@@ -62,129 +40,67 @@ class Responder:
         format: Format,
         mapper: Mapper,
         codes: Mapping[Code, MappedCode],
+        records: Sequence[InputRecord] = (),
     ) -> None:
-        source = format if isinstance(format, DelimitedSettings) else DelimitedSettings()
-        self._layout, self._mapper, self._codes = layout, mapper, codes
+        self._form = Form(layout, Subject(format, mapper.fields, records))
+        self._echo, self._codes = Echo(self._form, mapper), codes
         # The values beyond the rows that it uses.
-        self.outside: frozenset[str] = frozenset()
-        self._has_header = source.header != "none" if layout.column_names is None else layout.column_names
-        quote = source.quote or ('"' if layout.quoting == "always" else None)
-        dialect = Dialect(layout.separator or source.separator, quote, source.escape if quote == source.quote else None)
-        self._quoting = Quoting(dialect, always=layout.quoting == "always" if layout.quoting else bool(source.quote))
-        self._encoding = source.encoding
-        self._encoder = codecs.getincrementalencoder(source.encoding)(errors="replace")
+        self.outside = outside_of(self._form)
 
     def echo(self, read: Read) -> pl.DataFrame:
-        """`line`, and the finished text of each column that comes from the input, under its number."""
-        made = (
-            (self._input(read) if column.source == "input" else self._field(column, read)).alias(str(n))
-            for n, column in enumerate(self._layout.columns)
-            if column.source in ECHOED
-        )
-        return read.block.lines.to_frame("line").with_columns(made)
+        """`line`, and all else that the response needs of each row."""
+        return self._echo.of(read)
 
     @contextmanager
     def writing(self, draft: Draft, facts: Facts, scratch: Scratch) -> Iterator[WriteRows]:
-        """The draft is whole when the block ends."""
-        self._write_header(draft, facts.input_names)
-        yield partial(self._write_rows, draft)
+        """The draft is whole when the block ends. The rows wait on disk for a header that states their totals."""
+        form = self._form
+        output, body, totals = Output(draft, form), Body(form, self._codes, facts), Totals(form)
+        aside = scratch.file() if _states_totals(form.headers) else None
+
+        def write_summary(records: list[Record]) -> None:
+            summary = Summary(form, facts, totals, len(form.headers) + totals.count("written") + len(form.footers))
+            for record in records:
+                output.write(summary.of(record))
+
+        def write_rows(echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
+            for echo in echoes:
+                rows = body.answered(echo, rejected)
+                totals.add(echo, rows.failed, partial(body.holds, rows))
+                rows = rows.failures() if form.layout.rows == "failures" else rows
+                if rows.echo.height:
+                    output.write(body.records(rows), aside)
+
+        if not aside:
+            write_summary(form.headers)
+        if form.has_names:
+            output.write(body.names(), aside)
+        yield write_rows
+        if aside:
+            write_summary(form.headers)
+            output.take(aside)
+        write_summary(form.footers)
+        output.end()
 
     def write_rejection(self, draft: Draft, facts: Facts, error: BadFile) -> bool:
         """Answer a file that was refused, if the layout has such an answer, and say whether it has."""
-        return False
+        if not self._form.rejection:
+            return False
+        output = Output(draft, self._form)
+        for lines in rejection(self._form, facts, error):
+            output.write(lines)
+        output.end()
+        return True
 
     def file_name(self, input_name: str) -> str:
-        """The response's name, unless the integration gives one."""
-        return input_name
+        """The response's name, unless the integration gives one. It does not pass for a workbook, JSON or XML."""
+        suffix = PurePosixPath(input_name).suffix
+        if isinstance(self._form.subject.format, DelimitedSettings | FixedSettings) and suffix.lower() != ".xml":
+            return input_name
+        stem = input_name.removesuffix(suffix) if suffix[1:].isalpha() else input_name
+        return stem + (".txt" if self._form.is_fixed else ".csv")
 
-    def _write_header(self, draft: Draft, input_names: Sequence[str]) -> None:
-        names: list[str] = []
-        for column in self._layout.columns:
-            names += input_names if column.source == "input" else [column.name or column.field or column.source]
-        if self._has_header:
-            self._write(draft, pl.select(self._quoting.if_needed(pl.Series(names))).transpose())
 
-    def _write_rows(self, draft: Draft, echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
-        """`rejected` holds, in order, the outcomes of the echoed rows that did not post."""
-        for echo in echoes:
-            lines = echo["line"]
-            some = on_lines(rejected, lines)
-            # Every success gets the same answer, so it is made once, ahead of the others.
-            answers = self._answers(pl.concat([some.clear(1), some]))
-            which = pl.zeros(len(lines), pl.UInt32, eager=True)
-            which.scatter(
-                lines.search_sorted(some["line"]), pl.int_range(1, some.height + 1, dtype=pl.UInt32, eager=True)
-            )
-            whole = echo.hstack(answers[which])
-            whole = whole.filter(~pl.col("succeeded")) if self._layout.rows == "failures" else whole
-            self._write(
-                draft, pl.DataFrame([whole[n] for n in sorted(set(whole.columns) - {"line", "succeeded"}, key=int)])
-            )
-
-    def _answers(self, outcomes: pl.DataFrame) -> pl.DataFrame:
-        """`succeeded`, and the text of each run of columns that do not echo, under the number of its first."""
-        succeeded = outcomes["code"].is_null()
-        if as_success := [code for code, mapped in self._codes.items() if mapped.success]:
-            succeeded |= outcomes["code"].is_in(as_success)
-        runs = groupby(enumerate(self._layout.columns), lambda numbered: numbered[1].source in ECHOED)
-        return succeeded.to_frame("succeeded").with_columns(
-            self._quoting.joined([self._answer(column, outcomes, succeeded) for _, column in run]).alias(str(run[0][0]))
-            for run in (list(run) for is_echoed, run in runs if not is_echoed)
-        )
-
-    def _input(self, read: Read) -> pl.Expr:
-        cells, written = read.block.cells, read.block.written
-        if not self._quoting.always or read.dialect != self._quoting.dialect or not written.count():
-            return pl.lit(self._rows(cells).to_series())
-        if not written.has_nulls():
-            return pl.lit(written)
-        others = written.is_null().arg_true()
-        return pl.coalesce(written, spread(self._rows(cells[others]), others, cells.height).to_series())
-
-    def _rows(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """A few rows at a time, as every cell is copied when it is quoted."""
-        text, slices = self._quoting.text, cells.iter_slices(ROWS_QUOTED_AT_ONCE)
-        return pl.concat(pl.select(self._quoting.joined([text(column) for column in some])) for some in slices)
-
-    def _field(self, column: ResponseColumn, read: Read) -> pl.Expr:
-        if column.source == "line":
-            return pl.col("line").cast(pl.String)
-        name, lines = column.field or "", read.block.lines
-        if column.source == "value":
-            values, places = self._mapper.text(read.mapped, name), lines.search_sorted(read.mapped.rows["line"])
-            return self._quoting.text(spread(values.to_frame(), places, len(lines)).to_series())
-        cells = read.cells.get(name)
-        return self._quoting.text(nulls(len(lines), pl.String) if cells is None else cells)
-
-    def _answer(self, column: ResponseColumn, outcomes: pl.DataFrame, succeeded: pl.Series) -> pl.Expr:
-        match column.source:
-            case "status":
-                words = pl.Series([self._layout.failure, self._layout.success])
-                return self._quoting.if_needed(words.gather(succeeded.cast(pl.UInt32)))
-            case "code":
-                return self._quoting.if_needed(self._mapped(outcomes, "code"))
-            case "message":
-                return self._quoting.text(self._mapped(outcomes, "message"))
-            case "reason":
-                return self._quoting.text(outcomes["reason"])
-            case _:
-                return self._quoting.if_needed(pl.Series([column.text])).first()
-
-    def _mapped(self, outcomes: pl.DataFrame, part: str) -> pl.Series:
-        theirs = {code: text for code, mapped in self._codes.items() if (text := getattr(mapped, part)) is not None}
-        if not theirs:
-            return outcomes[part]
-        mapped = pl.col("code").replace_strict(theirs, default=pl.col(part), return_dtype=pl.String)
-        return outcomes.select(mapped.replace("", None)).to_series()
-
-    def _write(self, draft: Draft, lines: pl.DataFrame) -> None:
-        separator = self._quoting.dialect.separator
-        if len(separator.encode()) > 1:
-            lines, separator = lines.select(self._quoting.joined(list(map(pl.col, lines.columns)))), ","
-        if self._encoding == "utf-8":
-            draft.file.flush()
-            lines.write_csv(draft.file, include_header=False, separator=separator, quote_style="never")
-            draft.write_back()
-        else:
-            text = lines.write_csv(include_header=False, separator=separator, quote_style="never")
-            draft.write(self._encoder.encode(text))
+def _states_totals(records: list[Record]) -> bool:
+    columns = [slot.column for record in records for slot in record]
+    return any(c.source in TOTALS or not names_in(c.expression).isdisjoint(OF_THE_FILE) for c in columns)

@@ -1,0 +1,97 @@
+"""What a response takes from a row. It is made while the file is read, as the cells are then at hand."""
+
+import polars as pl
+
+from feedport.core.frames import nulls, spread
+from feedport.mapping.mapper import Mapper
+from feedport.responses.columns import ResponseColumn
+from feedport.responses.facts import Read
+from feedport.responses.form import Form
+from feedport.responses.formulas import names_in
+from feedport.responses.quoting import Quoting
+from feedport.responses.slots import Slot
+from feedport.values.readers import keep
+
+ROWS_QUOTED_AT_ONCE = 25_000
+ECHOED = ("input", "cell", "value", "line")
+# Text, such as a card number, counts in a hash total if it is digits.
+DIGITS = r"^[0-9]{1,30}$"
+
+
+class Echo:
+    def __init__(self, form: Form, mapper: Mapper) -> None:
+        self._form, self._mapper = form, mapper
+        self._echoed = {str(n): slot for n, slot in enumerate(form.body) if slot.source in ECHOED}
+        self._summed = {slot.summed: slot.column for slot in form.totals if slot.summed}
+        expressions = [*(slot.column.expression for slot in form.body), *(slot.column.when for slot in form.totals)]
+        self._named = {name for text in expressions for name in names_in(text)} & form.subject.named.keys()
+
+    def of(self, read: Read) -> pl.DataFrame:
+        """`line`, each echoed column under its number, what sums add, and as `field NAME` what expressions name."""
+        columns = [self._column(slot, read).alias(number) for number, slot in self._echoed.items()]
+        amounts = [self._amounts(column, read).alias(name) for name, column in self._summed.items()]
+        named = [self._for_expressions(name, read).alias(f"field {name}") for name in self._named]
+        return read.block.lines.to_frame("line").with_columns(*columns, *amounts, *named)
+
+    def _column(self, slot: Slot, read: Read) -> pl.Expr:
+        """Finished text, but for a date, which waits for the partner's zone."""
+        if slot.source == "input" and isinstance(self._form.quoting, Quoting):
+            return _delimited(read, self._form.quoting)
+        values = self._values(slot, read)
+        return pl.lit(values) if slot.type == "date" else self._form.written(slot, values)
+
+    def _values(self, slot: Slot, read: Read) -> pl.Series:
+        if slot.field is None:
+            return read.block.written if slot.source == "input" else read.block.lines.cast(pl.String)
+        name = slot.field.name
+        if slot.source == "cell" and slot.own_type == "string":
+            cells = _cells(name, read)
+            return cells if slot.type == "string" else cells.str.strip_chars().replace("", None)
+        is_instant = slot.type == slot.own_type == "date"
+        if slot.source == "value":
+            return _in_every_row((self._mapper.value if is_instant else self._mapper.text)(read.mapped, name), read)
+        parsed = self._mapper.parsed(read.mapped, name)
+        return parsed if is_instant else pl.select(slot.field.as_text(pl.lit(parsed))).to_series()
+
+    def _amounts(self, column: ResponseColumn, read: Read) -> pl.Series:
+        if column.of == "value":
+            amounts = _in_every_row(self._mapper.value(read.mapped, column.field or ""), read)
+        else:
+            amounts = self._mapper.parsed(read.mapped, column.field or "")
+        return keep(amounts, amounts.str.contains(DIGITS)).cast(pl.Int128) if amounts.dtype == pl.String else amounts
+
+    def _for_expressions(self, name: str, read: Read) -> pl.Series:
+        """A field's cell or, if it has none, its value."""
+        if name not in self._mapper.columns:
+            return _in_every_row(self._mapper.text(read.mapped, name), read).fill_null("")
+        cells = _cells(name, read).fill_null("")
+        return cells.str.strip_chars() if self._mapper.field(name).trim and not read.block.tidy else cells
+
+
+def _in_every_row(values: pl.Series, read: Read) -> pl.Series:
+    """Lay the values of the valid rows among all the rows."""
+    lines = read.block.lines
+    if len(values) == len(lines):
+        return values
+    return spread(values.to_frame(), lines.search_sorted(read.mapped.rows["line"]), len(lines)).to_series()
+
+
+def _cells(name: str, read: Read) -> pl.Series:
+    cells = read.cells.get(name)
+    return nulls(len(read.block.lines), pl.String) if cells is None else cells
+
+
+def _delimited(read: Read, quoting: Quoting) -> pl.Expr:
+    cells, written = read.block.cells, read.block.written
+    if not quoting.always or read.dialect != quoting.dialect or not written.count():
+        return pl.lit(_rows(cells, quoting).to_series())
+    if not written.has_nulls():
+        return pl.lit(written)
+    others = written.is_null().arg_true()
+    return pl.coalesce(written, spread(_rows(cells[others], quoting), others, cells.height).to_series())
+
+
+def _rows(cells: pl.DataFrame, quoting: Quoting) -> pl.DataFrame:
+    """A few rows at a time, as every cell is copied when it is quoted."""
+    slices = cells.iter_slices(ROWS_QUOTED_AT_ONCE)
+    return pl.concat(pl.select(quoting.joined([quoting.text(column) for column in some])) for some in slices)

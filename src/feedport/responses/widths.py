@@ -1,0 +1,79 @@
+"""Making text exactly as long as its column."""
+
+import codecs
+import textwrap
+from dataclasses import dataclass
+
+import polars as pl
+
+from feedport.responses.columns import NUMBERS
+from feedport.responses.slots import Slot
+
+# It fills the place of a value that cannot be written, as no part of that value could be trusted.
+MARK = "*"
+# What some reader takes for the end of a line or of the file, or drops.
+BREAKS = r"[\x00\n\x0b\x0c\r\x1a\x1c-\x1e\x85\u2028\u2029\ufeff]"
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Counts the bytes of `encoding`, in which an ASCII character must take one, or with no encoding, characters."""
+
+    encoding: str | None = None
+
+    def size(self, text: str) -> int:
+        return len(self._bytes(text) if self.encoding else text)
+
+    def fitted(self, text: pl.Series, slot: Slot) -> pl.Series:
+        if slot.type == "string" and text.count():
+            text = self._on_one_line(text if slot.source == "input" or _is_ascii(text) else text.str.normalize("NFC"))
+        if slot.length is None:
+            return text
+        if (too_long := self._sizes(text) > slot.length).any():
+            instead = self._cut(text.filter(too_long), slot.length) if slot.is_cut else MARK * slot.length
+            text = text.clone().scatter(too_long.arg_true(), instead)
+        # Zeros in an empty number would state a value.
+        return self._padded(text, slot, slot.length).fill_null((slot.column.pad or " ") * slot.length)
+
+    def wrapped(self, text: str, length: int) -> list[str]:
+        """Pieces that each fit, broken between words where there are any."""
+        ways = (textwrap.wrap(text, width, break_on_hyphens=False) for width in range(length, 0, -1))
+        return next((pieces for pieces in ways if all(self.size(piece) <= length for piece in pieces)), list(text))
+
+    def _bytes(self, text: str) -> bytes:
+        return text.encode(self.encoding or "utf-8", errors="replace")
+
+    def _on_one_line(self, text: pl.Series) -> pl.Series:
+        return text.str.replace_all(BREAKS, " ") if text.str.contains(BREAKS).any() else text
+
+    def _sizes(self, text: pl.Series) -> pl.Series:
+        if self.encoding is None:
+            return text.str.len_chars()
+        if self.encoding == "utf-8" or _is_ascii(text):
+            return text.str.len_bytes()
+        # Only the codec knows how many bytes these take.
+        wide = text.filter(text.str.len_bytes() > text.str.len_chars()).unique()
+        sizes = pl.Series([self.size(value) for value in wide], dtype=pl.UInt32)
+        return text.replace_strict(wide, sizes, default=text.str.len_bytes(), return_dtype=pl.UInt32)
+
+    def _cut(self, text: pl.Series, length: int) -> pl.Series:
+        text = text.str.head(length)
+        if self.encoding is None:
+            return text
+        long, decoder = text.filter(self._sizes(text) > length).unique(), codecs.getincrementaldecoder(self.encoding)
+        # A decoder holds back a character that it has only the start of.
+        cut = pl.Series([decoder().decode(self._bytes(value)[:length]) for value in long], dtype=pl.String)
+        return text.replace(long, cut)
+
+    def _padded(self, text: pl.Series, slot: Slot, length: int) -> pl.Series:
+        if slot.type in NUMBERS and slot.pad == "0":
+            return text.str.zfill(length)
+        characters: int | pl.Expr = length
+        if self.encoding and not _is_ascii(text):
+            characters = pl.lit(length + text.str.len_chars() - self._sizes(text))
+        pad = pl.lit(text).str.pad_start if slot.is_right else pl.lit(text).str.pad_end
+        return pl.select(pad(characters, slot.pad)).to_series()
+
+
+def _is_ascii(text: pl.Series) -> bool:
+    return text.str.len_bytes().sum() == text.str.len_chars().sum()
