@@ -1,0 +1,1 @@
+"""What JSON and XML share: records that are trees, and paths into them."""

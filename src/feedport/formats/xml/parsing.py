@@ -1,0 +1,52 @@
+"""How a partner's XML is parsed: with nothing loaded from elsewhere, and no entities of its own."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lxml import etree
+
+from feedport.core.errors import BadFile
+
+# The limit is libxml2's own.
+DEEPEST = 256
+SAFE: dict[str, Any] = {
+    "resolve_entities": "internal",
+    "load_dtd": False,
+    "no_network": True,
+    "huge_tree": False,
+    "collect_ids": False,
+}
+
+
+def bad_xml(problem: str, at: str, remedy: str) -> BadFile:
+    return BadFile(problem, at=at, remedy=remedy, status="bad_xml")
+
+
+@contextmanager
+def xml_faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        raise malformed(error.msg, *error.position, name) from error
+
+
+def malformed(message: str, line: int, column: int, name: str) -> BadFile:
+    at = f"{name}, line {max(line, 1)}, column {max(column, 1)}"
+    if message.startswith("Excessive depth"):
+        return bad_xml(f"elements are nested more than {DEEPEST} levels deep", at, "Send them flatter.")
+    # After its first line, libxml2 quotes the partner's text.
+    cause = re.sub(r", line \d+, column \d+$|,? (use|try|see) (XML_PARSE|xmlCtxt).*", "", message.partition("\n")[0])
+    return bad_xml(f"this is not well-formed XML ({cause.strip()[:200]})", at, "Correct it, and send it again.")
+
+
+def check_doctype(root: etree._Element, name: str) -> None:
+    """Entities can blow up or name other files. Defaults of attributes would be lost."""
+    tree = root.getroottree()
+    if (dtd := tree.docinfo.internalDTD) and (
+        dtd.entities() or re.search(rb"<!ATTLIST[^>]*['\"]", etree.tostring(tree))
+    ):
+        raise bad_xml(
+            "its DOCTYPE declares entities or default values", name, "Write them out, and remove the DOCTYPE."
+        )

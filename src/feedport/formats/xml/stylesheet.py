@@ -1,0 +1,84 @@
+"""The process that applies a stylesheet. Its order is its standard input, and the result its standard output."""
+
+import json
+import os
+import resource
+import sys
+from contextlib import suppress
+from typing import Any, BinaryIO, NoReturn, cast
+
+from lxml import etree
+
+from feedport.core.errors import BadFile
+from feedport.formats.xml.parsing import SAFE, check_doctype, xml_faults
+from feedport.formats.xml.sandbox import REFUSED, failure
+
+XSL = "{http://www.w3.org/1999/XSL/Transform}"
+# For when nothing watches the process, far above what the watch allows.
+MOST_ADDRESS_BYTES = 4 << 30
+MOST_MESSAGE_CHARACTERS = 500
+
+
+class _NoOtherFile(etree.Resolver):
+    def resolve(self, system_url: str | None, public_id: str | None, context: Any, /) -> NoReturn:
+        raise PermissionError(f"it may not read {system_url}")
+
+
+def _parser(**options: Any) -> etree.XMLParser:
+    parser: etree.XMLParser = etree.XMLParser(**SAFE, **options)
+    parser.resolvers.add(_NoOtherFile())
+    return parser
+
+
+def _compiled(xslt: str, name: str) -> etree.XSLT:
+    try:
+        sheet = etree.fromstring(xslt.strip().encode(errors="replace"), _parser(encoding="utf-8"))
+        if next(sheet.iterchildren(f"{XSL}include", f"{XSL}import"), None) is not None:
+            raise failure("the stylesheet includes or imports another", name, "Put them together in one.")
+        return etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)
+    except (etree.LxmlError, PermissionError) as error:
+        raise failure(f"the stylesheet is not valid XSLT 1.0 ({_cause(error)})", name, "Correct it.") from error
+
+
+def _transformed(transform: etree.XSLT, source: BinaryIO, name: str) -> bytes:
+    with xml_faults(name):
+        document = etree.fromstring(source.read(), _parser())
+    check_doctype(document, name)
+    try:
+        return bytes(cast(bytes, transform(document.getroottree())))
+    except Exception as error:
+        # EXSLT's regular expressions are Python's, and raise its errors.
+        raise failure(
+            f"the stylesheet failed ({_cause(error)})", name, "Correct the file or the stylesheet."
+        ) from error
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split())[:MOST_MESSAGE_CHARACTERS]
+
+
+def _limit(seconds: int) -> None:
+    limits = {resource.RLIMIT_CPU: seconds, resource.RLIMIT_AS: MOST_ADDRESS_BYTES, resource.RLIMIT_CORE: 0}
+    for limit, most in limits.items():
+        # It cannot be set where the process is held to less already.
+        with suppress(ValueError):
+            resource.setrlimit(limit, (most, resource.getrlimit(limit)[1]))
+
+
+def main() -> None:
+    order = json.load(sys.stdin)
+    _limit(order["seconds"])
+    try:
+        transform = _compiled(order["xslt"], order["name"])
+        if order["source"] is not None:
+            with os.fdopen(order["source"], "rb") as source:
+                source.seek(0)
+                sys.stdout.buffer.write(_transformed(transform, source, order["name"]))
+    except BadFile as error:
+        told = {"problem": error.problem, "at": error.at, "remedy": error.remedy, "status": error.status}
+        print("\n" + json.dumps(told), file=sys.stderr)
+        sys.exit(REFUSED)
+
+
+if __name__ == "__main__":
+    main()
