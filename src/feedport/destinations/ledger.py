@@ -10,14 +10,14 @@ import sqlalchemy as sa
 from feedport.core.frames import nulls
 from feedport.core.index import Index
 from feedport.core.rules import Judged, Rule, joined, judge, together, without
-from feedport.db.schema import feed_files
+from feedport.db.database import counter
 from feedport.journal.keys import WHOLE_KEY
 from feedport.journal.repeats import Repeats
-from feedport.journal.segments import Kind
+from feedport.journal.segments import Journal, Kind
 from feedport.journal.step import Step
 from feedport.ledger.books import Books, Overlay, ScratchBooks
-from feedport.ledger.directory import Directory
-from feedport.ledger.process import Details, Process
+from feedport.ledger.directory import VERSION, Directory
+from feedport.ledger.process import Details, Process, Turn
 
 ROWS_AT_ONCE = 200_000
 
@@ -40,6 +40,8 @@ class LedgerDestination:
     ) -> None:
         self._process, self._directory, self._repeats, self._feed_file = process, directory, repeats, feed_file
         self._overlay = Overlay() if dry_run else None
+        # A directory that lacks only what this run has enrolled, as long as the members are at this version.
+        self._good_enough: tuple[Directory, int] | None = None
 
     def prepare(self, batch: int, read: Callable[[], Iterable[pl.DataFrame]]) -> Prepared:
         directory = self._directory
@@ -49,17 +51,19 @@ class LedgerDestination:
         """Post what can be posted. `answer` gets the outcomes of the rest as soon as they are known."""
         connection = step.journal.connection
         books = Books(connection) if self._overlay is None else ScratchBooks(connection, self._overlay)
-        resolved = self._current(prepared, connection).resolved
-        earlier = self._repeats.earlier(prepared.batch, resolved.rows["key_high"], step)
-        fresh = self._without_repeats(resolved.rows, earlier, connection)
-        settled = self._settle(fresh.rows, self._repeats.twins(prepared.batch), books)
-        self._repeats.remember(prepared.batch, [earlier, settled.rows])
-        if settled.rows.height:
-            self._process.apply(settled.rows, books)
-        answer(together([resolved.rejected, fresh.rejected, settled.rejected]))
+        prepared, turn = self._current(prepared, connection), Turn(prepared.batch, books, step)
+        rows, handed = self._process.complete(prepared.resolved.rows, books), self._repeats.handed(turn.batch)
+        earlier = pl.concat([handed, *self._repeats.meanwhile(rows["key_high"], step)])
+        fresh = self._without_repeats(rows, earlier, step.journal)
+        settled = self._settle(fresh.rows, turn)
+        posted = self._process.post(settled.rows, turn)
+        self._repeats.remember(turn.batch, [handed, posted])
+        answer(together([prepared.resolved.rejected, fresh.rejected, settled.rejected]))
         if self._overlay is None:
-            self._record(settled.rows, details, step)
+            self._record(posted, details, step)
         books.write()
+        if self._process.finds_its_newcomers():
+            self._good_enough = prepared.directory, counter(connection, VERSION)
 
     def _record(self, rows: pl.DataFrame, details: Sequence[Details], step: Step) -> None:
         def records(piece: Details, some: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
@@ -70,38 +74,42 @@ class LedgerDestination:
                 step.write(partial(records, piece, some))
 
     def _current(self, prepared: Prepared, connection: sa.Connection) -> Prepared:
-        if prepared.directory.is_current(connection):
+        if self._serves(prepared.directory, connection):
             return prepared
-        if not self._directory.is_current(connection):
+        if not self._serves(self._directory, connection):
             self._directory = self._directory.renewed()
         return self.prepare(prepared.batch, prepared.read)
 
-    def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, connection: sa.Connection) -> Judged:
+    def _serves(self, directory: Directory, connection: sa.Connection) -> bool:
+        return directory.is_current(connection) or self._good_enough == (directory, counter(connection, VERSION))
+
+    def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, journal: Journal) -> Judged:
         if earlier.is_empty() or rows.is_empty():
             return Judged(rows, together([]))
-        backed_out = connection.scalars(sa.select(feed_files.c.id).where(feed_files.c.backed_out_at.is_not(None)))
-        rules, find = _repeats(pl.col("first_file").is_not_null(), list(backed_out)), self._first_finder(earlier)
+        rules, find = _repeats(pl.col("first_file").is_not_null(), journal.backed_out()), self._first_finder(earlier)
         return joined([judge(find(some), rules, keep=rows.columns) for some in rows.iter_slices(ROWS_AT_ONCE)])
 
-    def _settle(self, rows: pl.DataFrame, twins: pl.Series, books: Books) -> Judged:
+    def _settle(self, rows: pl.DataFrame, turn: Turn) -> Judged:
         """Judge rows whose keys are unused. Of those that share one, the first that is not refused posts."""
-        rows = rows.with_columns(feed_file=pl.lit(self._feed_file, pl.Int64), twin=_twin_numbers(rows, twins))
-        refused = self._process.refuse(rows, books)
+        twins = _twin_numbers(rows, self._repeats.twins(turn.batch))
+        rows = rows.with_columns(feed_file=pl.lit(self._feed_file, pl.Int64), twin=twins)
         twinned = rows.filter(pl.col("twin").is_not_null())
-        firsts = without(twinned, refused).filter(pl.col("twin").is_first_distinct())
+        decided, refused = self._process.settle(rows, turn)
+        firsts = twinned if decided is rows else decided.filter(pl.col("twin").is_not_null())
+        firsts = without(firsts, refused).filter(pl.col("twin").is_first_distinct())
         later = pl.col("line") > pl.col("first_line")
         repeated = judge(self._first_finder(firsts)(twinned), _repeats(later, [])).rejected
         rejected = together([repeated, without(refused, repeated)])
-        return Judged(without(rows, rejected), rejected)
+        return Judged(without(decided, rejected), rejected)
 
     def _first_finder(self, postings: pl.DataFrame) -> Callable[[pl.DataFrame], pl.DataFrame]:
         """A function that adds where each row's key was posted first, and whether with the `same` content."""
-        content, index = self._process.content.names(), Index(_keys(postings))
+        content, index = self._process.compared().names(), Index(_keys(postings))
         postings = postings.select("feed_file", "line", *content).rechunk()
 
         def beside_first(rows: pl.DataFrame) -> pl.DataFrame:
             first = postings.select(pl.all().gather(index.find(_keys(rows))))
-            same = pl.all_horizontal(pl.col(name) == first[name] for name in content)
+            same = self._process.is_same(first)
             return rows.with_columns(first_file=first["feed_file"], first_line=first["line"], same=same)
 
         return beside_first

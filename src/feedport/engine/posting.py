@@ -1,6 +1,7 @@
 """Giving each batch its outcomes: from the journal if it was committed before, and else by posting it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
@@ -12,9 +13,10 @@ from feedport.db.schema import runs, segments
 from feedport.destinations.ledger import Answer, LedgerDestination, Prepared
 from feedport.engine.stage import Batch, Stage
 from feedport.engine.worker import Worker
-from feedport.journal.repeats import Repeats
+from feedport.journal.repeats import Postings, Repeats
 from feedport.journal.segments import POSTINGS, Journal, within
 from feedport.ledger.directory import Directory
+from feedport.ledger.process import Upcoming
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class Poster:
     def __init__(self, worker: Worker, plan: Plan, stage: Stage, scratch: Scratch) -> None:
         self._worker, self._stage, self._space = worker, stage, plan.space
         self._storage, run = worker.storage, worker.run
-        process = plan.process(run.started_at)
-        self._repeats = Repeats(scratch, self._space, process.content)
+        self._process, self._scratch = (process := plan.process(run.started_at)), scratch
+        self._repeats = Repeats(scratch, self._space, Postings(self._space, process.compared()))
         database, expected = self._storage.database, sum(batch.valid for batch in stage.to_post())
         self._destination = LedgerDestination(
             process, Directory(database, expected), self._repeats, run.feed_file_id, dry_run=run.dry_run
@@ -40,8 +42,12 @@ class Poster:
             self._other_runs = list(connection.scalars(others.where(~runs.c.dry_run)))
 
     def find_repeats(self) -> None:
+        stage = self._stage
+        upcoming = [Upcoming(b.number, partial(stage.valid, b), stage.details(b)) for b in stage.to_post()]
         with self._storage.database.read() as connection:
-            self._repeats.survey(Journal(connection, self._storage.files), self._stage.file_keys())
+            journal = Journal(connection, self._storage.files)
+            self._repeats.survey(journal, stage.file_keys())
+            self._process.survey(upcoming, journal, self._space, self._scratch)
 
     def prepare(self, batch: Batch) -> Ready:
         posted = self._posted_before(batch)

@@ -33,6 +33,11 @@ def _number(start: int) -> pl.Expr:
     return pl.col("hex").str.slice(start, 16).str.to_integer(base=16, dtype=pl.UInt64)
 
 
+def fingerprint(text: pl.Expr) -> pl.Expr:
+    """The 64-bit XXH3 of a text, or null. It is stored, and costs a twentieth of a key."""
+    return polars_hash.NonCryptographicHashingNameSpace(text).xxh3_64()
+
+
 def numbered(rows: pl.DataFrame, count: pl.Expr) -> pl.DataFrame:
     """The keys of rows that come second, third and so on among equal rows, from the key of the first."""
     return keys_of(rows, [part.cast(pl.String) for part in (pl.col("key_high"), pl.col("key_low"), count)])

@@ -1,9 +1,12 @@
 """Finding the keys of a file that were posted before or occur twice in it: once per run, not once per batch."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Protocol
 
 import polars as pl
+import sqlalchemy as sa
 
 from feedport.core.index import Index
 from feedport.core.spill import Scratch, Spill
@@ -16,6 +19,9 @@ from feedport.journal.step import KeySpace, Step
 MAX_SIEVE_SLOTS = 1 << 26
 TWINS = pl.Schema({"key_high": pl.UInt64(), "next_batch": pl.UInt32()})
 
+# Tells which of some keys' first halves are of interest.
+Wanted = Callable[[pl.Series], pl.Series]
+
 
 @dataclass(frozen=True)
 class FileKeys:
@@ -25,22 +31,47 @@ class FileKeys:
     read: Callable[[], Iterable[pl.DataFrame]]
 
 
+class History(Protocol):
+    """What the journal says about keys."""
+
+    # It has `key_high`.
+    schema: pl.Schema
+
+    def about(self, wanted: Wanted, journal: Journal, *conditions: sa.ColumnElement[bool]) -> Iterator[pl.DataFrame]:
+        """What the segments that meet the conditions say about the wanted keys."""
+
+
+class Postings(History):
+    """Where each key of a key space was posted, and with what content."""
+
+    def __init__(self, space: KeySpace, content: pl.Schema) -> None:
+        self._space = space
+        self.schema = pl.Schema({**KEYS, "feed_file": pl.Int64(), "line": pl.Int64(), **content})
+
+    def about(self, wanted: Wanted, journal: Journal, *conditions: sa.ColumnElement[bool]) -> Iterator[pl.DataFrame]:
+        for group in groups(journal.listed(self._space.holds(), *conditions)):
+            passes = wanted(journal.load(group, ["key_high"]).to_series())
+            if passes.any():
+                yield journal.load(group, self.schema).filter(passes)
+
+
 class Repeats:
-    """Tells each batch which postings its keys may repeat.
+    """Tells each batch what the history, and the batches before it, say about its keys.
 
     It goes by a key's first half, so it may tell too much but never too little. A posting is handed from batch to
     batch along the occurrences of its key, which keeps memory bounded and lets a dry run see its own postings.
     """
 
-    def __init__(self, scratch: Scratch, space: KeySpace, content: pl.Schema) -> None:
-        self._scratch, self._space = scratch, space
-        self.schema = pl.Schema({**KEYS, "feed_file": pl.Int64(), "line": pl.Int64(), **content})
+    def __init__(self, scratch: Scratch, space: KeySpace, history: History) -> None:
+        self._scratch, self._space, self._history = scratch, space, history
         self._postings, self._twins = Spill(scratch), Spill(scratch)
         self._surveyed_batch = 0
 
     def survey(self, journal: Journal, keys: FileKeys) -> None:
         self._surveyed_batch = self._space.last_batch(journal.connection)
-        history = self._history(journal, keys)
+        history = Partitions(self._scratch, keys.count)
+        if keys.count:
+            history.fill(self._history.about(Sieve(keys).passes, journal))
         for number, occurrences in Partitions(self._scratch, keys.count).fill(keys.read()):
             twinned = has_twin(occurrences["key_high"])
             first_twins = self._mark_twins(occurrences.filter(twinned))
@@ -54,15 +85,14 @@ class Repeats:
         """The first halves of this batch's keys that occur more than once in the file."""
         return self._twins.whole(batch, TWINS)["key_high"]
 
-    def earlier(self, batch: int, keys: pl.Series, step: Step) -> pl.DataFrame:
-        """The postings from before the survey, from earlier batches, and from other runs since the survey."""
-        since = (self._space.holds(), segments.c.batch > self._surveyed_batch, segments.c.run_id != step.run_id)
-        found = [self._postings.whole(batch, self.schema)]
-        index = None
-        for postings in step.journal.read(self.schema.names(), *since):
-            index = index or Index(keys)
-            found.append(postings.filter(index.find(postings["key_high"]).is_not_null()))
-        return pl.concat(found)
+    def handed(self, batch: int) -> pl.DataFrame:
+        """The postings from before the survey, and from earlier batches."""
+        return self._postings.whole(batch, self._history.schema)
+
+    def meanwhile(self, keys: pl.Series, step: Step) -> list[pl.DataFrame]:
+        """The postings of other runs since the survey. Every batch reads them anew, so none is handed on."""
+        since, index = (segments.c.batch > self._surveyed_batch, segments.c.run_id != step.run_id), cache(lambda: Index(keys))
+        return list(self._history.about(lambda theirs: index().find(theirs).is_not_null(), step.journal, *since))
 
     def remember(self, batch: int, postings: Sequence[pl.DataFrame]) -> None:
         """Hand postings on to the next batch in which their keys occur."""
@@ -71,7 +101,7 @@ class Repeats:
             index = Index(again["key_high"])
             for frame in postings:
                 batches = again["next_batch"].gather(index.find(frame["key_high"]))
-                self._hand_on(frame.select(self.schema.names()), batches)
+                self._hand_on(frame.select(self._history.schema.names()), batches)
 
     def _hand_on(self, postings: pl.DataFrame, batches: pl.Series) -> None:
         self._postings.deal(postings.filter(batches.is_not_null()), batches.drop_nulls())
@@ -85,30 +115,22 @@ class Repeats:
         self._twins.deal(marks, twins["batch"])
         return twins.filter(high.ne_missing(high.shift()))
 
-    def _history(self, journal: Journal, keys: FileKeys) -> Partitions:
-        """The partner's postings, less most of those that no key of the file can match."""
-        history = Partitions(self._scratch, keys.count)
-        listed = journal.listed(self._space.holds()) if keys.count else []
-        if listed:
-            sieve = _Sieve(keys)
-            for group in groups(listed):
-                passes = sieve.passes(journal.load(group, ["key_high"]).to_series())
-                if passes.any():
-                    history.add(journal.load(group, self.schema.names()).filter(passes))
-        return history
 
-
-class _Sieve:
+class Sieve:
     """Lets through every key of a file, and few others."""
 
     def __init__(self, keys: FileKeys) -> None:
-        self._size = min(max(64 * keys.count, 1 << 20), MAX_SIEVE_SLOTS)
-        self._marks = pl.zeros(self._size, pl.UInt8, eager=True)
-        for frame in keys.read():
-            self._marks.scatter(self._slots(frame["key_high"]), 1)
+        self._keys, self._size = keys, min(max(64 * keys.count, 1 << 20), MAX_SIEVE_SLOTS)
 
     def passes(self, keys: pl.Series) -> pl.Series:
         return self._marks.gather(self._slots(keys)) == 1
+
+    @cached_property
+    def _marks(self) -> pl.Series:
+        marks = pl.zeros(self._size, pl.UInt8, eager=True)
+        for frame in self._keys.read():
+            marks.scatter(self._slots(frame["key_high"]), 1)
+        return marks
 
     def _slots(self, keys: pl.Series) -> pl.Series:
         return (keys % self._size).cast(pl.UInt32)

@@ -5,6 +5,7 @@ import io
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import polars as pl
@@ -12,13 +13,16 @@ import sqlalchemy as sa
 
 from feedport.core.errors import BadSetup
 from feedport.db.files import FileStore
-from feedport.db.schema import segments
+from feedport.db.schema import feed_files, segments
 
-# Entries and keys are permanent and hold no personal text. Notes and outcomes may, so they stand apart.
-Kind = Literal["entries", "keys", "notes", "outcomes"]
+Kind = Literal["entries", "activities", "keys", "notes", "outcomes"]
 
-# The segments whose rows use up keys: entries and keys.
+# These use up keys, are permanent and hold no personal text. Notes and outcomes may, so they stand apart.
+POSTING_KINDS = ("entries", "activities", "keys")
 POSTINGS = segments.c.namespace.is_not(None)
+
+# Names, which every segment must have, or a schema, whose columns are null where a segment lacks them.
+Columns = Sequence[str] | pl.Schema
 
 INLINE_BYTES = 128 << 10
 ROWS_PER_READ = 500_000
@@ -74,13 +78,19 @@ class Journal:
         query = sa.select(*columns).where(*conditions).order_by(segments.c.id)
         return [Segment(*row) for row in self.connection.execute(query)]
 
-    def read(self, columns: Sequence[str], *conditions: sa.ColumnElement[bool]) -> Iterator[pl.DataFrame]:
+    def backed_out(self) -> list[int]:
+        """The feed files whose postings an operator has reversed."""
+        return list(self.connection.scalars(sa.select(feed_files.c.id).where(feed_files.c.backed_out_at.is_not(None))))
+
+    def read(self, columns: Columns, *conditions: sa.ColumnElement[bool]) -> Iterator[pl.DataFrame]:
         for group in groups(self.listed(*conditions)):
             yield self.load(group, columns)
 
-    def load(self, group: Sequence[Segment], columns: Sequence[str]) -> pl.DataFrame:
+    def load(self, group: Sequence[Segment], columns: Columns) -> pl.DataFrame:
+        lenient: dict[str, Any] = {"schema": columns, "missing_columns": "insert"} if isinstance(columns, dict) else {}
+        scan = partial(pl.scan_parquet, glob=False, hive_partitioning=False, extra_columns="ignore", **lenient)
         try:
-            frame = pl.scan_parquet(self.sources(group), glob=False, hive_partitioning=False).select(columns).collect()
+            frame = scan(self.sources(group)).select(list(columns)).collect()
         except (FileNotFoundError, pl.exceptions.PolarsError) as error:
             raise _damaged(group) from error
         if frame.height != sum(segment.rows for segment in group):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from feedport.db.database import counter
 from feedport.db.schema import segments
-from feedport.journal.segments import Journal, Kind, write_segment
+from feedport.journal.segments import POSTING_KINDS, Journal, Kind, write_segment
 
 
 def batch_counter(partner_id: int) -> str:
@@ -54,6 +54,6 @@ class Step:
         self.journal.connection.execute(segments.insert(), listings)
 
     def _listing(self, values: dict[str, Any]) -> dict[str, Any]:
-        namespace = self.space.namespace if values["kind"] in ("entries", "keys") else None
+        namespace = self.space.namespace if values["kind"] in POSTING_KINDS else None
         shared = {"run_id": self.run_id, "partner_id": self.space.partner_id, "batch": self.batch}
         return {**values, **shared, "namespace": namespace}

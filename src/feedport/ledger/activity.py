@@ -1,153 +1,190 @@
-"""The activity process: credits and debits."""
+"""The activity process: accruals, redemptions and refunds."""
 
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import polars as pl
 
-from feedport.core.rules import Judged, Rule, judge
-from feedport.journal.keys import KEYS
-from feedport.journal.segments import Kind
-from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
+from feedport.core.errors import Fault
+from feedport.core.frames import nulls, spread
+from feedport.core.rules import Judged, Rule, judge, together
+from feedport.core.spill import Scratch
+from feedport.journal.keys import KEYS, fingerprint
+from feedport.journal.segments import Journal, Kind
+from feedport.journal.step import KeySpace
+from feedport.ledger import auto_enrolment
+from feedport.ledger.accounts import ACCOUNT
+from feedport.ledger.activity_targets import IN_ENTRIES, IN_ENTRIES_IF_FILLED, IN_NOTES, MOMENT, TARGETS
 from feedport.ledger.books import Books
-from feedport.ledger.debits import out_of_bounds
+from feedport.ledger.debits import bounds_rules, out_of_bounds
 from feedport.ledger.directory import ACCOUNTS, IDENTITIES, INACTIVE, MEMBERS, Directory
-from feedport.ledger.process import Check, Process, Target
-from feedport.ledger.terms import Terms, disagreement, not_permitted, schemes_disagree, unknown_scheme
+from feedport.ledger.operations import IS_REFUND, SIGNS, operation_rules, with_points
+from feedport.ledger.originals import Originals
+from feedport.ledger.parameters import Parameters
+from feedport.ledger.process import Process, Target, Turn, Upcoming
+from feedport.ledger.refunds import DECIDED, settle_refunds
+from feedport.ledger.terms import NOT_ACTIVE, Terms, disagreement, not_permitted, schemes_disagree, unknown_scheme
 
-MOMENT = pl.Datetime("us", "UTC")
-POINTS = Target(
-    "Points to add, or to take if negative. Whole and not zero.",
-    types=("integer", "number"),
-    dtype=pl.Int64,
-    checks=(
-        Check(lambda value: value == 0, "moves no points. Send a number other than zero."),
-        Check(lambda value: value != value.floor(), "is not a whole number of points. Send whole points."),
-        Check(lambda value: ~value.is_between(-MOST_POINTS, MOST_POINTS), "is too many points. Check the amount."),
-    ),
-)
-EXACT = pl.Decimal(38, 10)
-NUMBERS = ("number", "integer")
-ITEM = {
-    "sku": Target("The product's code."),
-    "quantity": Target("How many, or how much.", NUMBERS, EXACT),
-    "amount": Target("What the line cost.", NUMBERS, EXACT),
-}
-ITEMS = pl.List(pl.Struct({name: target.dtype for name, target in ITEM.items()}))
-# The targets that the journal stores, with the names of their columns there.
-IN_ENTRIES = {
-    "type": "type",
-    "state": "state",
-    "location": "location",
-    "parentLocation": "parent_location",
-    "reasonCode": "reason_code",
-}
-IN_NOTES = {"externalId": "reference", "description": "description", "meta": "meta", "accountMeta": "account_meta"}
+NO_ACCOUNT = "The member has no account in this scheme. Enrol the member in it first."
 
 
 class Activity(Process):
-    """Adds points to an account, or takes them from it."""
+    """Adds points to an account, takes them from it, or reverses an earlier entry."""
 
     name: ClassVar[str] = "activity"
-    targets: ClassVar[dict[str, Target]] = {
-        "loyaltyId": Target("The member's ID."),
-        "identity": Target("Any identity of the member, such as a card number."),
-        "value": POINTS,
-        "schemeId": Target("The scheme's name."),
-        "schemeReference": Target("The scheme's reference."),
-        "externalId": Target("The partner's reference for the transaction.", is_detail=True),
-        "date": Target("When it happened. By default, the start of the run.", ("date",), MOMENT, is_detail=True),
-        "type": Target("The kind of transaction.", is_detail=True),
-        "typeLabel": Target("In place of `type`, where the sign of `value` alone decides.", is_detail=True),
-        "state": Target("The transaction's state.", is_detail=True),
-        "location": Target("The store that it is booked to.", is_detail=True),
-        "parentLocation": Target("The parent store that it is booked to.", is_detail=True),
-        "reasonCode": Target("Ties the points to a budget.", is_detail=True),
-        "description": Target("Free text.", is_detail=True),
-        "meta": Target("Data about the transaction.", ("json", "string"), is_detail=True),
-        "accountMeta": Target("Data about the entry.", ("json", "string"), is_detail=True),
-        "lineItems": Target("What was bought.", ("array",), ITEMS, is_detail=True, items=ITEM),
-    }
+    targets: ClassVar[dict[str, Target]] = TARGETS
+    # A refund takes from its original whatever it leaves out.
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (
-        ("loyaltyId", "identity"),
-        ("value",),
-        ("schemeId", "schemeReference"),
+        ("loyaltyId", "identity", "originalExternalId"),
+        ("value", "originalExternalId"),
+        ("schemeId", "schemeReference", "originalExternalId"),
     )
     content: ClassVar[pl.Schema] = pl.Schema({"member": pl.Int64, "scheme": pl.Int64, "points": pl.Int64})
     bytes_per_row: ClassVar[int] = 120
     takes: ClassVar[tuple[str, ...]] = ("auto_enrol",)
 
+    _originals: Originals
+
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        self._terms, self._refunds = terms, "originalExternalId" in terms.filled
+        self._enrols = terms.parameters.auto_enrol and (terms.grant is None or "enrolment" in terms.grant.processes)
+
+    @classmethod
+    def faults(cls, targets: Collection[str], parameters: Parameters) -> Iterator[Fault]:
+        yield from super().faults(targets, parameters)
+        if "type" in targets and "typeLabel" in targets:
+            yield "the targets type and typeLabel fill the same column", "Keep one of them."
+        if parameters.auto_enrol and "loyaltyId" not in targets:
+            yield "auto_enrol needs a field with the target loyaltyId", "Give a field that `target`."
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
-        rows = self._terms.with_schemes(rows).with_columns(
-            by_id=directory.find(MEMBERS, rows["loyaltyId"]),
-            by_identity=directory.find(IDENTITIES, rows["identity"]),
-            points="value",
+        rows = self._terms.with_schemes(self._read(rows)).with_columns(
+            by_id=directory.find(MEMBERS, rows["loyaltyId"]), by_identity=directory.find(IDENTITIES, rows["identity"])
         )
         rows = rows.with_columns(member=pl.coalesce("by_id", "by_identity")).with_columns(ACCOUNT)
         rows = rows.with_columns(
-            has_account=directory.find(ACCOUNTS, rows["account"]).is_not_null(),
+            *([auto_enrolment.NEWCOMER] if self._enrols else []),
+            has_account=directory.find(ACCOUNTS, rows["account"]).is_not_null() | ~self._needs_account(),
             inactive=directory.find(INACTIVE, rows["member"]).is_not_null(),
         )
-        kept = ("row", "line", *KEYS, *self.content, "account", "inactive")
-        return judge(rows, [*self._outside_grant(), *_not_found(self._terms)], keep=kept)
+        return judge(rows, [*self._malformed(), *self._outside_grant(), *self._not_found()], keep=self._kept())
+
+    def compared(self) -> pl.Schema:
+        more = {"original_hash": pl.UInt64(), "unrefunded": pl.Int64()} if self._refunds else {}
+        return pl.Schema({**self.content, **more})
+
+    def is_same(self, first: pl.DataFrame) -> pl.Expr:
+        same = pl.all_horizontal(pl.col(name).eq_missing(first[name]) for name in self.content)
+        if not self._refunds:
+            return same
+        same_account = ((pl.col(name) == first[name]).fill_null(True) for name in ("member", "scheme"))
+        same_amount = (pl.col("points") == first["points"].abs()).fill_null(first["unrefunded"] == 0)
+        same = pl.when(IS_REFUND).then(pl.all_horizontal(same_amount, *same_account)).otherwise(same)
+        return same & pl.col("original_hash").eq_missing(first["original_hash"])
+
+    def survey(self, batches: Sequence[Upcoming], journal: Journal, space: KeySpace, scratch: Scratch) -> None:
+        if self._refunds:
+            self._originals = Originals(batches, journal, space, scratch)
+
+    def finds_its_newcomers(self) -> bool:
+        return self._enrols
+
+    def complete(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+        return auto_enrolment.with_stand_ins(rows, books) if self._enrols else rows
 
     def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
-        may_overdraw = pl.Series([s.id for s in self._terms.schemes if s.settings.overdraft], dtype=pl.Int64)
-        floor = pl.col("scheme").is_in(may_overdraw.implode()).cast(pl.Int64) * -MOST_POINTS
-        inactive = Rule(pl.col("inactive"), "WI", "Wallet Not Active", "The member is not active. Ask the host why.")
-        active = judge(rows.select("line", "account", "points", "twin", "inactive", floor=floor), [inactive])
-        return Judged(out_of_bounds(active.rows, books), active.rejected).then(_out_of_bounds()).rejected
+        rows = rows.select("line", "account", "points", "twin", "inactive", floor=self._terms.floor())
+        active = judge(rows, [NOT_ACTIVE])
+        return Judged(out_of_bounds(active.rows, books), active.rejected).then(bounds_rules()).rejected
+
+    def settle(self, rows: pl.DataFrame, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+        if not self._refunds:
+            return super().settle(rows, turn)
+        undecided = {name: nulls(rows.height, dtype) for name, dtype in DECIDED.items()}
+        rows = self._originals.with_references(rows, turn.batch).with_columns(**undecided)
+        if not rows.filter(IS_REFUND, ~pl.col("inactive")).height:
+            return super().settle(rows, turn)
+        active = judge(rows.with_columns(floor=self._terms.floor()), [NOT_ACTIVE])
+        refunds, refused = settle_refunds(active.rows, self._originals.known(active.rows, turn), self._terms, turn)
+        positions = rows["line"].search_sorted(refunds["line"])
+        decided = spread(refunds.select(*self.content, "account", *DECIDED), positions, rows.height)
+        return rows.with_columns(new.fill_null(rows[new.name]) for new in decided), together([active.rejected, refused])
+
+    def post(self, rows: pl.DataFrame, turn: Turn) -> pl.DataFrame:
+        if self._enrols:
+            rows = auto_enrolment.enrol(rows, turn.books)
+        if self._refunds:
+            self._originals.remember(rows, turn.batch)
+        return super().post(rows, turn)
 
     def apply(self, rows: pl.DataFrame, books: Books) -> None:
         books.add_points(rows)
 
     def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
-        rows = rows.with_columns(type=pl.coalesce("type", "typeLabel"))
-        started = pl.lit(self._terms.started_at, MOMENT)
-        times = (pl.col("date").fill_null(started).alias("happened_at"), started.alias("posted_at"))
-        return {
-            "entries": rows.select(*KEYS, "feed_file", "line", *self.content, *times, *_stored(IN_ENTRIES)),
-            "notes": rows.select("feed_file", "line", *_stored(IN_NOTES)),
-        }
+        filled, started = self._terms.filled, pl.lit(self._terms.started_at, MOMENT)
+        entries = rows.select(
+            *KEYS,
+            *("feed_file", "line", *self.content),
+            pl.col("date").fill_null(started).alias("happened_at"),
+            started.alias("posted_at"),
+            pl.col("type" if "type" in filled else "typeLabel").alias("type"),
+            *_stored(IN_ENTRIES),
+            fingerprint(pl.col("externalId")).alias("reference_hash"),
+            *_stored({target: column for target, column in IN_ENTRIES_IF_FILLED.items() if target in filled}),
+            *(("original_hash", *DECIDED) if self._refunds else ()),
+        )
+        return {"entries": entries, "notes": rows.select("feed_file", "line", *_stored(IN_NOTES))}
+
+    def _read(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add `points`, and whatever else a row says by itself."""
+        return rows.with_columns(points="value") if SIGNS.isdisjoint(self._terms.filled) else with_points(rows)
+
+    def _needs_account(self) -> pl.Expr:
+        return ~IS_REFUND if self._refunds else pl.lit(True)
+
+    def _kept(self) -> list[str]:
+        return [
+            *("row", "line", *KEYS, *self.content, "account", "inactive"),
+            *(["type"] if "type" in self._terms.filled else []),
+            *(["originalExternalId", "original_hash"] if self._refunds else []),
+            *(["newcomer", "has_account"] if self._enrols else []),
+        ]
+
+    def _malformed(self) -> list[Rule]:
+        return [] if SIGNS.isdisjoint(self._terms.filled) else operation_rules(self._terms)
 
     def _outside_grant(self) -> list[Rule]:
-        """These come first, so that a row outside the grant cannot tell who is a member."""
-        grant, rules = self._terms.grant, self._terms.permits(self.name)
-        if grant and not grant.debit:
+        """These come before any look-up, so that a row outside the grant cannot tell who is a member."""
+        terms, rules = self._terms, self._terms.permits(self.name)
+        if terms.grant and not terms.grant.debit:
             rules.append(not_permitted(pl.col("points") < 0, "take points away"))
-        if grant and grant.max_points:
-            too_many = pl.col("points").abs() > grant.max_points
-            rules.append(not_permitted(too_many, f"move more than {grant.max_points} points in a row"))
-        return rules
+        return [*rules, *terms.permits_amount()]
+
+    def _not_found(self) -> list[Rule]:
+        terms = self._terms
+        mixed = disagreement("by_id", "by_identity", "The ID and the identity belong to different members")
+        unknown_id, no_account = _no_member("loyaltyId", "by_id", "ID", terms), ~pl.col("has_account")
+        of_id, of_account = [unknown_id], [Rule(no_account, "NF", "Account Not Found", NO_ACCOUNT)]
+        if self._enrols:
+            of_id, of_account = auto_enrolment.id_rules(terms), []
+        elif terms.parameters.auto_enrol:
+            of_id = [not_permitted(unknown_id.fails, "enrol members, which takes the process enrolment")]
+            of_account = [not_permitted(no_account, "open accounts, which takes the process enrolment")]
+        return [
+            *of_id,
+            _no_member("identity", "by_identity", "identity", terms),
+            *unknown_scheme(),
+            replace(mixed, fails=mixed.fails | auto_enrolment.HAS_ANOTHERS_IDENTITY) if self._enrols else mixed,
+            schemes_disagree(),
+            *of_account,
+        ]
 
 
 def _stored(columns: dict[str, str]) -> list[pl.Expr]:
     return [pl.col(target).alias(column) for target, column in columns.items()]
 
 
-def _not_found(terms: Terms) -> list[Rule]:
-    def no_member(given: str, found: str, words: str) -> Rule:
-        reason = pl.format(
-            f"No member has the {words} {{}}. Correct it, or enrol the member first.", terms.quoted(given)
-        )
-        return Rule(pl.col(given).is_not_null() & pl.col(found).is_null(), "NF", "Wallet Not Found", reason)
-
-    no_account = "The member has no account in this scheme. Enrol the member in it first."
-    return [
-        no_member("loyaltyId", "by_id", "ID"),
-        no_member("identity", "by_identity", "identity"),
-        *unknown_scheme(),
-        disagreement("by_id", "by_identity", "The ID and the identity belong to different members"),
-        schemes_disagree(),
-        Rule(~pl.col("has_account"), "NF", "Account Not Found", no_account),
-    ]
-
-
-def _out_of_bounds() -> list[Rule]:
-    short = pl.format("The balance is too low for a debit of {}. Send it again once it is covered.", -pl.col("points"))
-    return [
-        Rule((pl.col("points") < 0) & (pl.col("floor") == 0), "IB", "Insufficient Balance", short),
-        Rule(pl.lit(True), "BR", "Balance Out Of Range", "No balance can hold that many points. Check the amount."),
-    ]
+def _no_member(given: str, found: str, words: str, terms: Terms) -> Rule:
+    reason = pl.format(f"No member has the {words} {{}}. Correct it, or enrol the member first.", terms.quoted(given))
+    return Rule(pl.col(given).is_not_null() & pl.col(found).is_null(), "NF", "Wallet Not Found", reason)

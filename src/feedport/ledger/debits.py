@@ -3,6 +3,7 @@
 import polars as pl
 
 from feedport.core.index import Index
+from feedport.core.rules import Rule
 from feedport.ledger.accounts import MOST_POINTS, totals
 from feedport.ledger.books import Books, turnover_of
 
@@ -12,25 +13,37 @@ def out_of_bounds(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
 
     `rows` has `line`, `account`, `points`, `floor` and `twin`.
     """
-    tight = _tight_accounts(rows, books)
+    tight = tight_accounts(rows, books)
     if tight.is_empty():
         return rows.clear()
     turns = rows.with_columns(slot=Index(tight["account"]).find(rows["account"]))
-    at_risk = pl.col("slot").is_not_null()
-    turns = turns.filter(at_risk | pl.col("twin").is_in(pl.col("twin").filter(at_risk).drop_nulls().implode()))
+    turns = turns.filter(or_twins(pl.col("slot").is_not_null()))
     return turns[pl.Series(_take_turns(turns, tight["balance"].to_list()), dtype=pl.UInt32)]
 
 
-def _tight_accounts(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+def or_twins(chosen: pl.Expr) -> pl.Expr:
+    """The chosen rows, and those that may use up their keys."""
+    return chosen | pl.col("twin").is_in(pl.col("twin").filter(chosen).drop_nulls().implode())
+
+
+def bounds_rules() -> list[Rule]:
+    """Why a row is out of bounds. The last of them takes every row."""
+    short = pl.format("The balance is too low for a debit of {}. Send it again once it is covered.", -pl.col("points"))
+    return [
+        Rule((pl.col("points") < 0) & (pl.col("floor") == 0), "IB", "Insufficient Balance", short),
+        Rule(pl.lit(True), "BR", "Balance Out Of Range", "No balance can hold that many points. Check the amount."),
+    ]
+
+
+def tight_accounts(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     """The accounts, with their balances, that some choice of these rows would take out of bounds."""
     points = pl.col("points")
     may_overflow = books.turnover() + turnover_of(rows) > MOST_POINTS
-    if not may_overflow:
-        rows = rows.filter(points < 0, pl.col("floor") == 0)
+    rows = rows.drop_nulls("points") if may_overflow else rows.filter(points < 0, pl.col("floor") == 0)
     if rows.is_empty():
         return rows
     reach = totals(rows.with_columns(points.abs()))
-    balance = books.balances(reach["account"])
+    balance = books.balances(reach["account"]).fill_null(0)
     tight = (balance < reach["points"]) | (balance + reach["points"] > MOST_POINTS)
     return reach.select("account", balance=balance.cast(pl.Int64)).filter(tight)
 

@@ -1,6 +1,6 @@
 """What every process does."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -9,7 +9,9 @@ import polars as pl
 from feedport.core.errors import Fault
 from feedport.core.frames import chosen
 from feedport.core.rules import Judged
-from feedport.journal.segments import Kind
+from feedport.core.spill import Scratch
+from feedport.journal.segments import Journal, Kind
+from feedport.journal.step import KeySpace, Step
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
 from feedport.ledger.parameters import Parameters
@@ -62,6 +64,24 @@ class Details:
         return rows.hstack(details)
 
 
+@dataclass(frozen=True)
+class Upcoming:
+    """A batch that is still to post. `read` gives its valid rows."""
+
+    number: int
+    read: Callable[[], Iterable[pl.DataFrame]]
+    details: Sequence[Details]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A batch while it holds the locks."""
+
+    batch: int
+    books: Books
+    step: Step
+
+
 class Process(Protocol):
     """Rows stay in file order. They have `row`, `line`, the key, and a column for each target that is no detail."""
 
@@ -101,3 +121,35 @@ class Process(Protocol):
 
     def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
         """What the journal keeps of rows that post. Here they have `feed_file` and their details too."""
+
+    # The rest have defaults, which suit a process that knows a row's content before its turn.
+
+    def compared(self) -> pl.Schema:
+        """The columns of a posting that `is_same` reads."""
+        return self.content
+
+    def is_same(self, first: pl.DataFrame) -> pl.Expr:
+        """Whether each row says what the posting in the same position of `first` says."""
+        return pl.all_horizontal(pl.col(name) == first[name] for name in self.content)
+
+    def survey(self, batches: Sequence[Upcoming], journal: Journal, space: KeySpace, scratch: Scratch) -> None:
+        """Look up, once, what the rest of the file needs of the journal. `resolve` may run meanwhile."""
+        return
+
+    def finds_its_newcomers(self) -> bool:
+        """Whether `complete` finds whom earlier batches enrolled, so that they leave the directory good enough."""
+        return False
+
+    def complete(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+        """Add what only the books can tell, before repeats are judged."""
+        return rows
+
+    def settle(self, rows: pl.DataFrame, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Give all the rows, with whatever their turn decides of them, and the outcomes of those that are refused."""
+        return rows, self.refuse(rows, turn.books)
+
+    def post(self, rows: pl.DataFrame, turn: Turn) -> pl.DataFrame:
+        """Apply the rows that post, which may be none, and give them as the journal is to know them."""
+        if rows.height:
+            self.apply(rows, turn.books)
+        return rows

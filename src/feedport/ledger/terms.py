@@ -1,5 +1,6 @@
 """What a run may post: the schemes, and the partner's grant."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,8 +9,11 @@ from pydantic import Field
 
 from feedport.core.rules import Rule, masked, shown
 from feedport.core.settings import Settings
+from feedport.ledger.accounts import MOST_POINTS
 from feedport.ledger.activity_types import ActivityTypeSettings
 from feedport.ledger.parameters import Parameters
+
+NOT_ACTIVE = Rule(pl.col("inactive"), "WI", "Wallet Not Active", "The member is not active. Ask the host why.")
 
 
 class SchemeSettings(Settings):
@@ -22,7 +26,7 @@ class Grant(Settings):
 
     schemes: list[str] = Field([], description="Schemes that the partner may post to.")
     processes: list[str] = Field([], description="Processes that the partner may use.")
-    debit: bool = Field(False, description="Whether the partner may take points away.")
+    debit: bool = Field(False, description="Whether the partner may take points away. Refunding its own needs no such right.")
     max_points: int | None = Field(None, gt=0, lt=2**63, description="The most points that one row may add or take.")
 
 
@@ -61,14 +65,31 @@ class Terms:
         )
         return found.with_columns(scheme=pl.coalesce("by_name", "by_reference"))
 
+    def floor(self) -> pl.Expr:
+        """The lowest balance that a row's `scheme` allows."""
+        return _is_among(scheme for scheme in self.schemes if scheme.settings.overdraft).cast(pl.Int64) * -MOST_POINTS
+
     def permits(self, process: str) -> list[Rule]:
         if self.grant is None:
             return []
-        granted = [scheme.id for scheme in self.schemes if scheme.name in self.grant.schemes]
-        return [
-            not_permitted(pl.lit(process not in self.grant.processes), f"use the process {process}"),
-            not_permitted(~pl.col("scheme").is_in(pl.Series(granted, dtype=pl.Int64).implode()), "post to this scheme"),
-        ]
+        barred = not_permitted(pl.lit(process not in self.grant.processes), f"use the process {process}")
+        return [barred, *self.permits_scheme()]
+
+    def permits_scheme(self) -> list[Rule]:
+        if self.grant is None:
+            return []
+        granted = _is_among(scheme for scheme in self.schemes if scheme.name in self.grant.schemes)
+        return [not_permitted(~granted, "post to this scheme")]
+
+    def permits_amount(self) -> list[Rule]:
+        if self.most_points == MOST_POINTS:
+            return []
+        too_many = pl.col("points").abs() > self.most_points
+        return [not_permitted(too_many, f"move more than {self.most_points} points in a row")]
+
+    @property
+    def most_points(self) -> int:
+        return (self.grant and self.grant.max_points) or MOST_POINTS
 
 
 def not_permitted(fails: pl.Expr, deed: str) -> Rule:
@@ -93,6 +114,10 @@ def disagreement(one: str, other: str, what: str) -> Rule:
 
 def schemes_disagree() -> Rule:
     return disagreement("by_name", "by_reference", "The scheme's ID and its reference name different schemes")
+
+
+def _is_among(schemes: Iterable[Scheme]) -> pl.Expr:
+    return pl.col("scheme").is_in(pl.Series([scheme.id for scheme in schemes], dtype=pl.Int64).implode())
 
 
 def _ids(names: pl.Series, ids: dict[str, int]) -> pl.Expr:
