@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from tests.harness import EXAMPLE, Feedport
 from tests.posting.model import OVERDRAFT, Ledger
-from tests.posting.support import AS_IF_LARGE, MILES, MOST, copy_of, feed, join, joiners, pointers, replaced
+from tests.posting.support import AS_IF_LARGE, MILES, MOST, copy_of, feed, join, joiners, pointers, replaced, sql
 
 EXAMPLES = int(os.environ.get("FEEDPORT_TEST_EXAMPLES", 8))
 # An example is a seed, which shrinking would not make any simpler.
@@ -84,10 +84,12 @@ def fields(process, keyed):
     ]
 
 
-def assert_like_the_model(feedport, ledger, process, name, rows, keyed, dry_run):
-    path = feedport.write("\n".join(["c0,c1,c2,c3,c4", *(",".join(map(str, row)) for row in rows)]), name)
+def assert_like_the_model(feedport, ledger, process, name, rows, keyed, dry_run, integration="feed"):
+    path = feedport.write(
+        "\n".join(",".join(map(str, row)) for row in [[f"c{n}" for n in range(len(rows[0]))], *rows]), name
+    )
     expected = (deepcopy(ledger) if dry_run else ledger).run(process, name, rows, keyed)
-    result = feedport.run("feed", path, *(["--dry-run"] if dry_run else []))
+    result = feedport.run(integration, path, *(["--dry-run"] if dry_run else []))
     places = pointers(feedport, result)
     assert [(code, places.get(line)) for line, code in enumerate(result.codes, 2)] == expected, rows
     balances = {(member, s): points for s in OVERDRAFT for member, points in feedport.balances(s).items()}
@@ -107,4 +109,44 @@ def test_files_post_as_if_row_by_row(programme, process, make_row, as_if_large, 
                 batch_rows = dice.choice([None, None, 1, 2, 3, 5, 8])
                 feedport.apply(*feed("feed", process, fields(process, keyed), batch_rows=batch_rows))
                 assert_like_the_model(feedport, ledger, process, f"{number}.csv", rows, keyed, dry_run)
+        feedport.assert_sound()
+
+
+def refunding_rows(dice, amounts, seen):
+    """Several keys may share a reference. Most refunds name a reference that has been sent, as its row did."""
+    for _ in range(dice.randint(4, 24)):
+        naming = dice.choice([*NAMINGS, ("n", ""), ("n", ""), ("m", ""), ("n", "A")])
+        row = [*naming, dice.choice(SCHEMES), dice.choice(amounts), f"T{dice.randrange(30)}", ""]
+        if seen and dice.random() < 0.5:
+            original = dice.choice(seen[-dice.choice([3, 99]) :])
+            given = (dice.choice([theirs, theirs, "", "", own]) for theirs, own in zip(original, row[:3], strict=False))
+            row = [*given, dice.choice(["", 1, -1, 2, row[3]]), row[4], dice.choice([original[4]] * 9 + ["T0"])]
+        new = (*row, f"K{dice.randrange(60)}")
+        seen.append(dice.choice(seen) if seen and dice.random() < 0.15 else new)
+        yield seen[-1]
+
+
+REFUNDING = [
+    {"name": f"c{n}", "target": target, "type": "integer" if target == "value" else "string", "unique_key": not target}
+    for n, target in enumerate([*TARGETS["activity"], "originalExternalId", None])
+]
+
+
+@pytest.mark.parametrize("as_if_large", [False, True], ids=["small", "as if large"])
+@seeded
+@given(dice=st.randoms(use_true_random=True), auto_enrol=st.booleans())
+def test_refunds_and_newcomers_post_as_if_row_by_row(programme, as_if_large, dice, auto_enrol):
+    amounts, seen = dice.choice([[3, 5, 8, -2, -4], [3, 5, 8, -2, -4], SMALL + HUGE]), []
+    with copied(programme, as_if_large) as (feedport, ledger):
+        ledger.auto_enrol = auto_enrol
+        for number in range(3):
+            rows, name = list(refunding_rows(dice, amounts, seen)), f"{number}.csv"
+            ledger.namespace = dice.choice(["one", "one", "one", "two", "three"])
+            for dry_run in dice.choice([[False], [True, False]]):
+                settings = {"batch_rows": dice.choice([None, None, 1, 3, 8]), "parameters": {"auto_enrol": auto_enrol}}
+                feedport.apply(*feed(ledger.namespace, "activity", REFUNDING, namespace=ledger.namespace, **settings))
+                assert_like_the_model(feedport, ledger, "activity", name, rows, True, dry_run, ledger.namespace)
+            if dice.random() < 0.15:
+                sql(feedport, "UPDATE feed_files SET backed_out_at = received_at WHERE name = ?", name)
+                ledger.backed_out.add(name)
         feedport.assert_sound()

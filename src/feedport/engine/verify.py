@@ -20,9 +20,11 @@ from feedport.journal.segments import POSTINGS, Journal, Segment
 from feedport.journal.step import KeySpace
 from feedport.ledger.accounts import ACCOUNT, MEMBERS_PER_SCHEME, totals
 from feedport.ledger.balances import account_balances
+from feedport.ledger.originals import LINK, MOVE
 
 MOST_FAULTS_SHOWN = 20
 PLACE = ["feed_file", "line"]
+ENTRIES = segments.c.kind == "entries"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Verifier:
         # The other proofs read the segments.
         if not intact.faults:
             yield _verdict("Every balance is the sum of its entries", self._wrong_balances())
+            yield _verdict("No entry is refunded by more than it moved", self._wrong_refunds())
             yield _verdict("No key is posted twice", self._doubled_keys())
             yield _verdict("No line is posted twice", self._doubled_lines())
             yield _verdict("Every completed run has one outcome per row", self._wrong_outcomes())
@@ -81,11 +84,10 @@ class Verifier:
         )
 
     def _wrong_balances(self) -> Iterator[str]:
-        entries = segments.c.kind == "entries"
-        count = self._rows(entries) + (self._connection.scalar(sa.select(sa.func.count()).select_from(accounts)) or 0)
+        count = self._rows(ENTRIES) + (self._connection.scalar(sa.select(sa.func.count()).select_from(accounts)) or 0)
         with Scratch(self._storage.files.drafts) as scratch:
             sums = Partitions(scratch, count, by="account")
-            for frame in self._journal.read(["member", "scheme", "points"], entries):
+            for frame in self._journal.read(["member", "scheme", "points"], ENTRIES):
                 sums.add(totals(frame.with_columns(ACCOUNT)))
             for frame in account_balances(self._connection):
                 sums.add(frame.select("account", points=pl.col("balance").cast(pl.Int128) * -1))
@@ -98,6 +100,24 @@ class Verifier:
         member = self._connection.scalar(sa.select(members.c.loyalty_id).where(members.c.id == member_id))
         scheme = self._connection.scalar(sa.select(items.c.name).where(items.c.id == scheme_id))
         return f"member {member} in scheme {scheme}"
+
+    def _wrong_refunds(self) -> Iterator[str]:
+        partners = sa.select(segments.c.partner_id).where(ENTRIES).distinct()
+        for partner in self._connection.scalars(partners).all():
+            for rows in self._refunds_and_originals(ENTRIES, segments.c.partner_id == partner):
+                for file, line in _misrefunded(rows).iter_rows():
+                    yield f"The refunds of line {line} of feed file {file} do not fit its entry."
+
+    def _refunds_and_originals(self, *where: sa.ColumnElement[bool]) -> Iterator[pl.DataFrame]:
+        """Entries that are no refunds, and refunds under the places of their originals, so that equal places meet."""
+        if not any(links.to_series().count() for links in self._journal.read(LINK, *where)):
+            return
+        place = (pl.coalesce(link, own).alias(own) for link, own in zip(LINK, PLACE, strict=True))
+        columns = [*place, ACCOUNT, pl.col("points"), pl.col("original_line").is_not_null().alias("is_refund")]
+        frames = (frame.select(columns) for frame in self._journal.read(pl.Schema({**MOVE, **LINK}), *where))
+        with Scratch(self._storage.files.drafts) as scratch:
+            spread = (frame.with_columns(hash=pl.struct(PLACE).hash()) for frame in frames)
+            yield from (rows for _, rows in Partitions(scratch, self._rows(*where), by="hash").fill(spread))
 
     def _doubled_keys(self) -> Iterator[str]:
         spaces = sa.select(segments.c.partner_id, segments.c.namespace).where(POSTINGS).distinct()
@@ -143,6 +163,18 @@ class Verifier:
 
     def _rows(self, *where: sa.ColumnElement[bool]) -> int:
         return int(self._connection.scalar(sa.select(sa.func.sum(segments.c.rows)).where(*where)) or 0)
+
+
+def _misrefunded(rows: pl.DataFrame) -> pl.DataFrame:
+    """The places whose refunds have no entry, are on another account, go its way, or add up to more than it."""
+    refunds, points, moved = rows.filter("is_refund"), pl.col("points"), pl.col("points_right")
+    beside = refunds.join(rows.filter(~pl.col("is_refund")), on=PLACE, how="left")
+    fits = (
+        (pl.col("account") == pl.col("account_right"))
+        & (points.sign() == -moved.sign())
+        & (points.abs().cast(pl.Int128).sum().over(PLACE) <= moved.abs())
+    )
+    return beside.filter(~fits.fill_null(False)).select(PLACE).unique().sort(PLACE)
 
 
 def _verdict(claim: str, faults: Iterable[str]) -> Verdict:

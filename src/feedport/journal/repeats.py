@@ -91,7 +91,10 @@ class Repeats:
 
     def meanwhile(self, keys: pl.Series, step: Step) -> list[pl.DataFrame]:
         """The postings of other runs since the survey. Every batch reads them anew, so none is handed on."""
-        since, index = (segments.c.batch > self._surveyed_batch, segments.c.run_id != step.run_id), cache(lambda: Index(keys))
+        since, index = (
+            (segments.c.batch > self._surveyed_batch, segments.c.run_id != step.run_id),
+            cache(lambda: Index(keys)),
+        )
         return list(self._history.about(lambda theirs: index().find(theirs).is_not_null(), step.journal, *since))
 
     def remember(self, batch: int, postings: Sequence[pl.DataFrame]) -> None:

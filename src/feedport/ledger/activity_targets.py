@@ -49,7 +49,12 @@ TARGETS = {
     "accountMeta": Target("Data about the entry.", ("json", "string"), is_detail=True),
 }
 
-IN_ENTRIES = {"state": "state", "location": "location", "parentLocation": "parent_location", "reasonCode": "reason_code"}
+IN_ENTRIES = {
+    "state": "state",
+    "location": "location",
+    "parentLocation": "parent_location",
+    "reasonCode": "reason_code",
+}
 # Even an empty column takes time to write, so the entries of a template that does not fill these lack them.
 IN_ENTRIES_IF_FILLED = {
     "subReasonCode": "sub_reason_code",

@@ -33,14 +33,21 @@ def _of_type(name: str, texts: dict[str, pl.Series], count: int, terms: Terms) -
     for attribute in sorted(terms.activity_types[name].attributes, key=lambda attribute: attribute.name):
         text, target = texts.pop(attribute.name, nulls(count, pl.String)), f"attributes.{attribute.name}"
         if attribute.required:
-            faults.append((pl.lit(text.is_null()), f"The type {name} needs the attribute {attribute.name}. Fill it in."))
+            faults.append(
+                (pl.lit(text.is_null()), f"The type {name} needs the attribute {attribute.name}. Fill it in.")
+            )
         if text.count():
             # A field that is a number has read the partner's spelling already.
             parsed = attribute.parse(text, terms.zone, "." if terms.filled.get(target) in NUMERIC else None)
-            start = pl.lit(f"Attribute {attribute.name}:"), (masked if target in terms.sensitive else shown)(pl.lit(text))
+            start = (
+                pl.lit(f"Attribute {attribute.name}:"),
+                (masked if target in terms.sensitive else shown)(pl.lit(text)),
+            )
             for fails, why in _checks(attribute, pl.lit(parsed.values), parsed.why):
-                faults.append((fails, pl.concat_str(*start, pl.lit(why) if isinstance(why, str) else why, separator=" ")))
-            members.append(json.dumps(attribute.name, ensure_ascii=False) + ":" + _json(attribute, parsed.values))
+                faults.append(
+                    (fails, pl.concat_str(*start, pl.lit(why) if isinstance(why, str) else why, separator=" "))
+                )
+            members.append(pl.concat_str(pl.lit(json.dumps(attribute.name) + ":"), _json(attribute, parsed.values)))
     for stray, text in texts.items():
         reason = f"The type {name} has no attribute {stray}. Leave it empty, or have it declared."
         faults.append((pl.lit(text.is_not_null()), reason))
@@ -69,7 +76,7 @@ def _json(attribute: Attribute, values: pl.Series) -> pl.Expr:
     value = pl.lit(values)
     match attribute.type:
         case "string":
-            return pl.when(value.is_not_null()).then(json_texts(values))
+            return pl.when(value.is_not_null()).then(pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1))
         case "number":
             return value.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
         case "date":

@@ -51,4 +51,6 @@ def enrol(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
 
 
 def _numbered(rows: pl.DataFrame, positions: pl.Series, last_member: int) -> pl.DataFrame:
-    return rows.with_columns(member=(positions.cast(pl.Int64) + last_member + 1).fill_null(rows["member"])).with_columns(ACCOUNT)
+    return rows.with_columns(
+        member=(positions.cast(pl.Int64) + last_member + 1).fill_null(rows["member"])
+    ).with_columns(ACCOUNT)

@@ -25,7 +25,9 @@ class CustomActivity(Activity):
     targets: ClassVar[dict[str, Target]] = {
         **{name: target for name, target in TARGETS.items() if name not in ("originalExternalId", "typeLabel")},
         "type": Target("The name of an activity type."),
-        "value": Target("Points to add, or to take if negative. Empty or zero for none.", NUMBERS, pl.Int64, WHOLE_POINTS),
+        "value": Target(
+            "Points to add, or to take if negative. Empty or zero for none.", NUMBERS, pl.Int64, WHOLE_POINTS
+        ),
         "attributes": Target(
             "An attribute of the activity's type, as `attributes.NAME`.",
             ("string", "integer", "number", "boolean", "date", "json"),

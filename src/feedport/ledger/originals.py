@@ -80,7 +80,9 @@ class Originals:
         count = 0
         for batch in batches:
             for rows in batch.read():
-                self._asked.add(batch.number, rows.select(key_high=fingerprint(pl.col("originalExternalId").drop_nulls())))
+                self._asked.add(
+                    batch.number, rows.select(key_high=fingerprint(pl.col("originalExternalId").drop_nulls()))
+                )
                 count += rows["originalExternalId"].count()
         return count
 

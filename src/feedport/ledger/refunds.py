@@ -29,7 +29,9 @@ RANK = pl.col("role") * 2 + (~pl.col("backed_out")).cast(pl.Int32)
 TOP_RANK = Role.OWN_NAMESPACE * 2 + 1
 
 
-def settle_refunds(rows: pl.DataFrame, known: pl.DataFrame, terms: Terms, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+def settle_refunds(
+    rows: pl.DataFrame, known: pl.DataFrame, terms: Terms, turn: Turn
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Give the refunds among `rows` as they would post, and the outcomes of all rows that cannot."""
     asked = rows.filter(IS_REFUND).select("line", "member", "scheme", key_high="original_hash")
     asked = asked.with_columns(question=pl.col("line").min().over(QUESTION).rank("dense") - 1)
@@ -112,7 +114,14 @@ class _Taker:
         return pl.DataFrame(list(taken), schema, orient="row")
 
     def _take(
-        self, slot: int | None, points: int, floor: int, twin: int | None, question: int | None, offer: int, answers: list[int] | None
+        self,
+        slot: int | None,
+        points: int,
+        floor: int,
+        twin: int | None,
+        question: int | None,
+        offer: int,
+        answers: list[int] | None,
     ) -> tuple[bool, int | None, int | None]:
         candidate = left = None
         if twin in self._used:

@@ -26,7 +26,9 @@ class Grant(Settings):
 
     schemes: list[str] = Field([], description="Schemes that the partner may post to.")
     processes: list[str] = Field([], description="Processes that the partner may use.")
-    debit: bool = Field(False, description="Whether the partner may take points away. Refunding its own needs no such right.")
+    debit: bool = Field(
+        False, description="Whether the partner may take points away. Refunding its own needs no such right."
+    )
     max_points: int | None = Field(None, gt=0, lt=2**63, description="The most points that one row may add or take.")
 
 
