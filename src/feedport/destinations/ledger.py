@@ -16,7 +16,7 @@ from feedport.journal.repeats import Repeats
 from feedport.journal.segments import Journal, Kind
 from feedport.journal.step import Step
 from feedport.ledger.books import Books, Overlay, ScratchBooks
-from feedport.ledger.directory import VERSION, Directory
+from feedport.ledger.directory import STATUSES, VERSION, Directory
 from feedport.ledger.process import Details, Process, Turn
 
 ROWS_AT_ONCE = 200_000
@@ -40,8 +40,8 @@ class LedgerDestination:
     ) -> None:
         self._process, self._directory, self._repeats, self._feed_file = process, directory, repeats, feed_file
         self._overlay = Overlay() if dry_run else None
-        # A directory that lacks only what this run has enrolled, as long as the members are at this version.
-        self._good_enough: tuple[Directory, int] | None = None
+        # A directory that lacks only what this run has enrolled, as long as the members are at these versions.
+        self._good_enough: tuple[Directory, list[int]] | None = None
 
     def prepare(self, batch: int, read: Callable[[], Iterable[pl.DataFrame]]) -> Prepared:
         directory = self._directory
@@ -63,7 +63,7 @@ class LedgerDestination:
             self._record(posted, details, step)
         books.write()
         if self._process.finds_its_newcomers():
-            self._good_enough = prepared.directory, counter(connection, VERSION)
+            self._good_enough = prepared.directory, _versions(connection)
 
     def _record(self, rows: pl.DataFrame, details: Sequence[Details], step: Step) -> None:
         def records(piece: Details, some: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
@@ -81,7 +81,7 @@ class LedgerDestination:
         return self.prepare(prepared.batch, prepared.read)
 
     def _serves(self, directory: Directory, connection: sa.Connection) -> bool:
-        return directory.is_current(connection) or self._good_enough == (directory, counter(connection, VERSION))
+        return directory.is_current(connection) or self._good_enough == (directory, _versions(connection))
 
     def _without_repeats(self, rows: pl.DataFrame, earlier: pl.DataFrame, journal: Journal) -> Judged:
         if earlier.is_empty() or rows.is_empty():
@@ -113,6 +113,10 @@ class LedgerDestination:
             return rows.with_columns(first_file=first["feed_file"], first_line=first["line"], same=same)
 
         return beside_first
+
+
+def _versions(connection: sa.Connection) -> list[int]:
+    return [counter(connection, name) for name in (VERSION, STATUSES)]
 
 
 def _keys(rows: pl.DataFrame) -> pl.Series:

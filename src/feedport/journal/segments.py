@@ -5,7 +5,6 @@ import io
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import polars as pl
@@ -87,10 +86,11 @@ class Journal:
             yield self.load(group, columns)
 
     def load(self, group: Sequence[Segment], columns: Columns) -> pl.DataFrame:
-        lenient: dict[str, Any] = {"schema": columns, "missing_columns": "insert"} if isinstance(columns, dict) else {}
-        scan = partial(pl.scan_parquet, glob=False, hive_partitioning=False, extra_columns="ignore", **lenient)
+        options: dict[str, Any] = {"glob": False, "hive_partitioning": False, "extra_columns": "ignore"}
+        if isinstance(columns, pl.Schema):
+            options |= {"schema": columns, "missing_columns": "insert"}
         try:
-            frame = scan(self.sources(group)).select(list(columns)).collect()
+            frame = pl.scan_parquet(self.sources(group), **options).select(list(columns)).collect()
         except (FileNotFoundError, pl.exceptions.PolarsError) as error:
             raise _damaged(group) from error
         if frame.height != sum(segment.rows for segment in group):

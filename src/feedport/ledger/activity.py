@@ -1,7 +1,6 @@
 """The activity process: accruals, redemptions and refunds."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 import polars as pl
@@ -18,13 +17,14 @@ from feedport.ledger.accounts import ACCOUNT
 from feedport.ledger.activity_targets import IN_ENTRIES, IN_ENTRIES_IF_FILLED, IN_NOTES, MOMENT, TARGETS
 from feedport.ledger.books import Books
 from feedport.ledger.debits import bounds_rules, out_of_bounds
-from feedport.ledger.directory import ACCOUNTS, IDENTITIES, INACTIVE, MEMBERS, Directory
-from feedport.ledger.operations import IS_REFUND, SIGNS, operation_rules, with_points
+from feedport.ledger.directory import ACCOUNTS, INACTIVE, Directory
+from feedport.ledger.naming import members_disagree, unknown_member, with_members
+from feedport.ledger.operations import IS_REFUND, SIGNS, doubtful_type, operation_rules, with_points
 from feedport.ledger.originals import Originals
 from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Process, Target, Turn, Upcoming
 from feedport.ledger.refunds import DECIDED, settle_refunds
-from feedport.ledger.terms import NOT_ACTIVE, Terms, disagreement, not_permitted, schemes_disagree, unknown_scheme
+from feedport.ledger.terms import NOT_ACTIVE, Terms, not_permitted, schemes_disagree, unknown_scheme
 
 NO_ACCOUNT = "The member has no account in this scheme. Enrol the member in it first."
 
@@ -59,10 +59,7 @@ class Activity(Process):
             yield "auto_enrol needs a field with the target loyaltyId", "Give a field that `target`."
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
-        rows = self._terms.with_schemes(self._read(rows)).with_columns(
-            by_id=directory.find(MEMBERS, rows["loyaltyId"]), by_identity=directory.find(IDENTITIES, rows["identity"])
-        )
-        rows = rows.with_columns(member=pl.coalesce("by_id", "by_identity")).with_columns(ACCOUNT)
+        rows = with_members(self._terms.with_schemes(self._read(rows)), directory).with_columns(ACCOUNT)
         rows = rows.with_columns(
             *([auto_enrolment.NEWCOMER] if self._enrols else []),
             has_account=directory.find(ACCOUNTS, rows["account"]).is_not_null() | ~self._needs_account(),
@@ -113,7 +110,7 @@ class Activity(Process):
 
     def post(self, rows: pl.DataFrame, turn: Turn) -> pl.DataFrame:
         if self._enrols:
-            rows = auto_enrolment.enrol(rows, turn.books)
+            rows = auto_enrolment.enrol(rows, turn.books, self._terms)
         if self._refunds:
             self._originals.remember(rows, turn.batch)
         return super().post(rows, turn)
@@ -152,7 +149,8 @@ class Activity(Process):
         ]
 
     def _malformed(self) -> list[Rule]:
-        return [] if SIGNS.isdisjoint(self._terms.filled) else operation_rules(self._terms)
+        terms = self._terms
+        return [] if SIGNS.isdisjoint(terms.filled) else [*operation_rules(terms), doubtful_type(terms)]
 
     def _outside_grant(self) -> list[Rule]:
         """These come before any look-up, so that a row outside the grant cannot tell who is a member."""
@@ -162,29 +160,16 @@ class Activity(Process):
         return [*rules, *terms.permits_amount()]
 
     def _not_found(self) -> list[Rule]:
-        terms = self._terms
-        mixed = disagreement("by_id", "by_identity", "The ID and the identity belong to different members")
-        unknown_id, no_account = _no_member("loyaltyId", "by_id", "ID", terms), ~pl.col("has_account")
-        of_id, of_account = [unknown_id], [Rule(no_account, "NF", "Account Not Found", NO_ACCOUNT)]
+        no_id, no_identity = unknown_member(self._terms)
+        no_account = Rule(~pl.col("has_account"), "NF", "Account Not Found", NO_ACCOUNT)
+        rules = [no_identity, *unknown_scheme(), members_disagree(), schemes_disagree()]
         if self._enrols:
-            of_id, of_account = auto_enrolment.id_rules(terms), []
-        elif terms.parameters.auto_enrol:
-            of_id = [not_permitted(unknown_id.fails, "enrol members, which takes the process enrolment")]
-            of_account = [not_permitted(no_account, "open accounts, which takes the process enrolment")]
-        return [
-            *of_id,
-            _no_member("identity", "by_identity", "identity", terms),
-            *unknown_scheme(),
-            replace(mixed, fails=mixed.fails | auto_enrolment.HAS_ANOTHERS_IDENTITY) if self._enrols else mixed,
-            schemes_disagree(),
-            *of_account,
-        ]
+            return [*auto_enrolment.id_rules(self._terms), *rules, auto_enrolment.anothers_identity()]
+        if self._terms.parameters.auto_enrol:
+            no_id = not_permitted(no_id.fails, "enrol members, which takes the process enrolment")
+            no_account = not_permitted(no_account.fails, "open accounts, which takes the process enrolment")
+        return [no_id, *rules, no_account]
 
 
 def _stored(columns: dict[str, str]) -> list[pl.Expr]:
     return [pl.col(target).alias(column) for target, column in columns.items()]
-
-
-def _no_member(given: str, found: str, words: str, terms: Terms) -> Rule:
-    reason = pl.format(f"No member has the {words} {{}}. Correct it, or enrol the member first.", terms.quoted(given))
-    return Rule(pl.col(given).is_not_null() & pl.col(found).is_null(), "NF", "Wallet Not Found", reason)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from feedport.ledger.accounts import MOST_POINTS
+from feedport.ledger.naming import NAMING
 from feedport.ledger.operations import OPERATION
 from feedport.ledger.process import Check, Target
 
@@ -23,8 +24,7 @@ ITEM = {
 ITEMS = pl.List(pl.Struct({name: target.dtype for name, target in ITEM.items()}))
 
 TARGETS = {
-    "loyaltyId": Target("The member's ID."),
-    "identity": Target("Any identity of the member, such as a card number."),
+    **NAMING,
     "value": Target(
         "Points to add, or to take if negative. Whole and not zero.", NUMBERS, pl.Int64, (NOT_ZERO, *WHOLE_POINTS)
     ),

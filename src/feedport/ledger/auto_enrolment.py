@@ -1,5 +1,7 @@
 """Enrolling whom an activity names. `newcomer` is a row's loyalty ID for as long as no member is known to have it."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from feedport.core.index import Index
@@ -7,11 +9,12 @@ from feedport.core.rules import Rule
 from feedport.ledger.accounts import ACCOUNT
 from feedport.ledger.books import Books, Newcomers
 from feedport.ledger.directory import MEMBERS
-from feedport.ledger.enrolment import NAME_CHECKS
+from feedport.ledger.naming import members_disagree
+from feedport.ledger.profile import today
 from feedport.ledger.terms import Terms
+from feedport.ledger.texts import NAME_CHECKS
 
 NEWCOMER = pl.when(pl.col("by_id").is_null()).then("loyaltyId").alias("newcomer")
-HAS_ANOTHERS_IDENTITY = pl.col("newcomer").is_not_null() & pl.col("by_identity").is_not_null()
 NO_IDENTITIES = pl.Schema({"value": pl.String(), "member_id": pl.Int64()})
 NO_ACCOUNTS = pl.Schema({"id": pl.Int64()})
 
@@ -28,6 +31,10 @@ def id_rules(terms: Terms) -> list[Rule]:
     ]
 
 
+def anothers_identity() -> Rule:
+    return replace(members_disagree(), fails=pl.col("newcomer").is_not_null() & pl.col("by_identity").is_not_null())
+
+
 def with_stand_ins(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     """Find whom earlier batches enrolled, and give the others numbers that no member has, to be judged under."""
     if not rows["newcomer"].count():
@@ -38,7 +45,7 @@ def with_stand_ins(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     return _numbered(rows, Index(names.drop_nulls()).find(names), books.last_member())
 
 
-def enrol(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
+def enrol(rows: pl.DataFrame, books: Books, terms: Terms) -> pl.DataFrame:
     """Enrol the newcomers among rows that post, and give the rows their members' lasting numbers."""
     if rows["has_account"].all() and not rows["newcomer"].count():
         return rows
@@ -46,7 +53,7 @@ def enrol(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     new = new.filter(pl.col("member").is_first_distinct())
     members = new.select(loyalty_id="newcomer", id=pl.int_range(pl.len()) + last + 1, active=True)
     # An account is opened by its first points.
-    books.enrol(Newcomers(members, NO_IDENTITIES.to_frame(), NO_ACCOUNTS.to_frame()))
+    books.enrol(Newcomers(members, NO_IDENTITIES.to_frame(), NO_ACCOUNTS.to_frame(), today(terms)))
     return _numbered(rows, Index(new["member"]).find(rows["member"]), last)
 
 

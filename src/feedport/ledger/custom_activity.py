@@ -13,6 +13,7 @@ from feedport.ledger.activity_targets import NUMBERS, TARGETS, WHOLE_POINTS
 from feedport.ledger.attributes import read_attributes
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
+from feedport.ledger.operations import operation_rules
 from feedport.ledger.process import Target
 
 HAS_POINTS = pl.col("points").is_not_null()
@@ -36,7 +37,7 @@ class CustomActivity(Activity):
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId", "identity"), ("type",))
     # `content` is the hash of the type and the attributes.
-    content: ClassVar[pl.Schema] = pl.Schema({**Activity.content, "content": pl.UInt64})
+    content: ClassVar[pl.Schema] = pl.Schema({**Activity.content, "content": pl.UInt64()})
     bytes_per_row: ClassVar[int] = 250
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
@@ -70,7 +71,10 @@ class CustomActivity(Activity):
 
     def _malformed(self) -> list[Rule]:
         no_scheme = HAS_POINTS & pl.col("schemeId").is_null() & pl.col("schemeReference").is_null()
-        return [*super()._malformed(), Rule(no_scheme, "BR", "Invalid Scheme", "Points need a scheme. Name one.")]
+        return [
+            *operation_rules(self._terms),
+            Rule(no_scheme, "BR", "Invalid Scheme", "Points need a scheme. Name one."),
+        ]
 
     def _not_found(self) -> list[Rule]:
         unknown = pl.format("No activity type is named {}. Correct it, or have it created.", self._terms.quoted("type"))

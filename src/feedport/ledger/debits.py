@@ -43,7 +43,7 @@ def tight_accounts(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     if rows.is_empty():
         return rows
     reach = totals(rows.with_columns(points.abs()))
-    balance = books.balances(reach["account"]).fill_null(0)
+    balance = books.balances(reach["account"])
     tight = (balance < reach["points"]) | (balance + reach["points"] > MOST_POINTS)
     return reach.select("account", balance=balance.cast(pl.Int64)).filter(tight)
 

@@ -35,6 +35,7 @@ OPERATION = Check(
 SIGNS = frozenset({"operation", "type", "originalExternalId"})
 
 IS_REFUND = pl.col("original_hash").is_not_null()
+UNSTATED_CREDIT = ~IS_REFUND & pl.col("stated").is_null() & (pl.col("points") > 0)
 
 
 def with_points(rows: pl.DataFrame) -> pl.DataFrame:
@@ -52,21 +53,24 @@ def with_points(rows: pl.DataFrame) -> pl.DataFrame:
 def operation_rules(terms: Terms) -> list[Rule]:
     stated, points = pl.col("stated"), pl.col("points")
     no_refund = pl.col("said").is_in([Operation.ACCRUAL, Operation.REDEMPTION]) | (stated == Operation.ADJUSTMENT)
-    doubtful = stated.is_null() & pl.col("typed").is_in([Operation.REFUND, Operation.DOUBTFUL]) & (points > 0)
-    unclear = pl.format(
+    faults = [
+        (IS_REFUND & no_refund, "Only a refund names an earlier reference. Correct the operation, or leave that out."),
+        (~IS_REFUND & (stated == Operation.REFUND), "The refund names no earlier reference. Give its original's."),
+        ((stated == Operation.ACCRUAL) & (points < 0), "The accrual is negative. Correct the operation or the sign."),
+    ]
+    if "operation" in terms.filled:
+        faults.append((UNSTATED_CREDIT, "The operation is empty. Fill it in."))
+    return [Rule(fails, "BR", "Invalid Operation", reason) for fails, reason in faults]
+
+
+def doubtful_type(terms: Terms) -> Rule:
+    reason = pl.format(
         "The type {} leaves it open whether points are added or taken. Name the reference that it refunds, or give the"
         " template an `operation`. If the sign alone decides, use the target `typeLabel`.",
         terms.quoted("type"),
     )
-    faults = [
-        (IS_REFUND & no_refund, "Only a refund names an earlier reference. Correct the operation, or leave it out."),
-        (~IS_REFUND & (stated == Operation.REFUND), "The refund names no earlier reference. Give its original's."),
-        ((stated == Operation.ACCRUAL) & (points < 0), "An accrual is negative. Correct the operation or the sign."),
-        (~IS_REFUND & doubtful, unclear),
-    ]
-    if "operation" in terms.filled:
-        faults.append((~IS_REFUND & stated.is_null() & (points > 0), "The operation is empty. Fill it in."))
-    return [Rule(fails, "BR", "Invalid Operation", reason) for fails, reason in faults]
+    doubtful = pl.col("typed").is_in([Operation.REFUND, Operation.DOUBTFUL])
+    return Rule(UNSTATED_CREDIT & doubtful, "BR", "Invalid Operation", reason)
 
 
 def _meanings(words: pl.Series) -> pl.Expr:

@@ -87,7 +87,7 @@ def _first_answers(asked: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _turns(rows: pl.DataFrame, asked: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose order matters, each with the `question` that it asks, or the ones that it `answers` once posted."""
+    """The rows whose order matters, with the `question` that each asks, or those that it `answers` once posted."""
     fresh = pairs.filter("fresh").group_by("line").agg(offer=pl.col("candidate").first(), answers="question")
     matters = IS_REFUND | pl.col("slot").is_not_null() | pl.col("line").is_in(fresh["line"].implode())
     columns = ("line", "points", "floor", "twin", "slot", "original_hash", "originalExternalId")
