@@ -1,65 +1,76 @@
 """From a block of cells to checked and typed rows."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import polars as pl
 
 from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
-from feedport.core.rules import judge
+from feedport.core.rules import Rule, judge, together, without
+from feedport.expressions import compiled
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
-from feedport.mapping.fields import InputField, columns_of
+from feedport.mapping.deriving import Deriver, Rows
+from feedport.mapping.fields import NUMBERS, InputField, columns_of
+from feedport.mapping.graph import Condition, Graph, Slot, target_of
 from feedport.mapping.identity import Identity
-from feedport.mapping.rules import row_rules
+from feedport.mapping.rules import BROKEN, Rules
+from feedport.mapping.targets import filling, listed
+from feedport.mapping.transforms import ExpressionTransform
+from feedport.mapping.transforms.base import Context
 
-
-@dataclass(frozen=True)
-class Context:
-    """What a run gives its fields. `references` gives one kind of reference data: see `ledger/references.py`."""
-
-    zone: str
-    started_at: datetime
-    references: Callable[[str], pl.DataFrame]
+__all__ = ["Context", "Mapped", "Mapper"]
 
 
 @dataclass(frozen=True)
 class Mapped:
-    """`rows` are the valid ones, with `line` and, for field n, `parsed n` and `value n`. `every` has all rows."""
+    """`rows` are the valid ones, with `line` and their slots' values. `every` has all rows."""
 
     rows: pl.DataFrame
     rejected: pl.DataFrame
     tidy: bool
-    every: pl.DataFrame
+    every: Rows
+    # The `line` and the `reason` of each value that `auto_fix` replaced in a valid row.
+    warnings: pl.DataFrame
 
 
 class Mapper:
     def __init__(
-        self, fields: Sequence[InputField], process: type[Process] | None, context: Context, filters: Sequence[str] = ()
+        self,
+        fields: Sequence[InputField],
+        process: type[Process] | None,
+        context: Context,
+        filters: Sequence[str] = (),
+        conditions: Sequence[str] = (),
     ) -> None:
-        zone = context.zone
-        self.fields, self.identity, self.columns = fields, Identity(fields), columns_of(fields)
+        """`conditions` are the expressions that `holds` will be asked about."""
+        self._graph = graph = Graph(fields, [*filters, *conditions])
+        self.fields, self.identity, self.columns = fields, Identity(graph), columns_of(fields)
         # The values from beyond the row that it uses: `filename`, `filename.CAPTURE`, `record` and `RECORD.FIELD`.
-        self.outside: frozenset[str] = frozenset()
-        self._numbers = {field.name: n for n, field in enumerate(fields)}
-        self._process, self._zone = process, zone
-        self._rules = row_rules(fields, process)
-        self._defaults = {
-            n: pl.lit(field.parse(pl.Series([field.default]), zone).values).first()
-            for n, field in enumerate(fields)
-            if field.default is not None
-        }
+        self.outside = frozenset(slot.field.source for slot in graph.slots if slot.field.source)
+        self._process, self._zone, self._rules = process, context.zone, Rules(graph, process)
+        self._deriver = Deriver(graph, self._rules, replace(context, references=cache(context.references)))
+        self._filters = [*(graph.conditions[text] for text in filters), *graph.filters]
+        self._row_rules = [BROKEN, *self._of_filters(), *self._rules.of_values()]
+        derived = [slot.value for slot in graph.own if slot.is_derived]
+        self._kept = ["line", *self.identity.columns, *derived, *{slot.item for slot in graph.own if slot.item}]
 
     def require(self, present: Collection[str], file_name: str) -> None:
         """Without any column for something that every row needs, it is the file that is wrong."""
-        for need in self._process.needs if self._process else ():
-            fields = [field for field in self.fields if field.target in need]
-            if all(f.name not in present and f.default is None and not f.generate for f in fields):
-                names = " or ".join(field.column or field.name for field in fields)
+        for group in self._needs():
+            if all(self._lacks(slot, present) for slot in group):
+                behind = self._graph.behind(group)
+                lacking = [self.columns[s.name] for s in self._graph.own if s in behind and s.name in self.columns]
+                names = " or ".join(column.names[0] for column in lacking)
                 remedy = "Add the column, or give its field a `default`."
                 raise BadFile(f"the header lacks {names}", at=file_name, remedy=remedy)
+        for text, inputs in self._expressions():
+            for slot in (inputs[name] for name in sorted(compiled(text).needed)):
+                if slot.field.has_column and slot.name not in present:
+                    problem = f"the header lacks {self.columns[slot.name].names[0]}, which {text} reads"
+                    raise BadFile(problem, at=file_name, remedy="Add the column, or change the expression.")
 
     def map(
         self,
@@ -70,43 +81,52 @@ class Mapper:
         outside: Mapping[str, pl.Series],
     ) -> Mapped:
         """`cells` has those of `columns` that the file has. `outside` has text for every row, as `as_text` gives it."""
-        columns = {"line": lines, "broken": broken}
-        nothing = nulls(len(lines), pl.String)
-        for n, field in enumerate(self.fields):
-            column = cells.get(field.name)
-            text = nothing if column is None else column if tidy else _tidied(column, field)
-            parsed = field.parse(text, self._zone)
-            why = nothing if parsed.why is None else parsed.why
-            columns |= {f"text {n}": text, f"parsed {n}": parsed.values, f"why {n}": why}
-        kept = ["line", *(f"parsed {n}" for n in range(len(self.fields)))]
-        every = self._with_values(pl.DataFrame(columns))
-        judged = judge(every, self._rules, keep=kept)
+        rows = self._parsed({"line": lines, "broken": broken}, cells, tidy, outside)
+        every, fixes = self._deriver.derive(rows)
+        judged = judge(every.frame.with_columns(self._filtered(every)), self._row_rules, keep=self._kept)
         # A made-up reference counts as sent, so that a later row may name it.
-        made = [self.identity.generated(judged.rows, n, tidy) for n, field in enumerate(self.fields) if field.generate]
-        return Mapped(self._with_values(judged.rows.with_columns(made)), judged.rejected, tidy, every)
+        made = [self.identity.generated(judged.rows, slot, tidy) for slot in self._graph.own if slot.field.generate]
+        warnings = without(together(fixes), judged.rejected).select("line", "reason").sort("line", maintain_order=True)
+        valid = self._deriver.with_plain_values(judged.rows.with_columns(made))
+        return Mapped(valid, judged.rejected, tidy, every, warnings)
 
     def field(self, name: str) -> InputField:
-        return self.fields[self._numbers[name]]
+        return next((field for field in self.fields if field.name == name), None) or self._graph.named[name].field
 
     def value(self, mapped: Mapped, name: str) -> pl.Series:
         """A field's final value in each valid row."""
-        return mapped.rows[f"value {self._numbers[name]}"]
+        if name in self._graph.items:
+            return mapped.rows.select(self._plain(name)).to_series()
+        return mapped.rows[self._graph.named[name].value]
 
     def text(self, mapped: Mapped, name: str) -> pl.Series:
-        """A field's final value in each valid row, as people read it."""
-        return pl.select(self.field(name).as_text(pl.lit(self.value(mapped, name)))).to_series()
+        """A field's final value in each valid row, as people read it. An array is JSON."""
+        value = pl.lit(self.value(mapped, name))
+        if name in self._graph.items:
+            return pl.select(pl.struct(a=value).struct.json_encode().str.slice(5).str.strip_suffix("}")).to_series()
+        return pl.select(self.field(name).as_text(value)).to_series()
 
     def parsed(self, mapped: Mapped, name: str) -> pl.Series:
-        """What the file has for a field in every row, valid or not. It is null where that is empty or unreadable."""
-        return mapped.every[f"parsed {self._numbers[name]}"]
+        """What the file has for a field in every row, valid or not. It is null where that is empty or unreadable.
+
+        A field with no cell, or whose transform makes its type out of a text, gives its value.
+        """
+        slot = self._graph.named[name]
+        return mapped.every.frame[slot.parsed if _is_as_sent(slot) else slot.value]
+
+    def unreadable(self, mapped: Mapped, name: str) -> pl.Series:
+        """Whether `parsed` is null, in every row, for a fault of the cell or of its row."""
+        slot = self._graph.named[name]
+        is_bad = pl.col(slot.why).is_not_null() if _is_as_sent(slot) else self._rules.failed(slot)
+        return mapped.every.frame.select(is_bad | BROKEN.fails).to_series() & self.parsed(mapped, name).is_null()
 
     def holds(self, mapped: Mapped, condition: str) -> pl.Series:
         """Whether an expression on the row's own cells is true, in every row. It is false where it fails."""
-        raise NotImplementedError
+        return self._deriver.holds(mapped.every, self._graph.conditions[condition]).values.fill_null(False)
 
     def whole_row_keys(self, mapped: Mapped) -> pl.DataFrame:
         """A key for each valid row that depends on all its parsed values, whatever the unique key is."""
-        raise NotImplementedError
+        return self.identity.whole_row_keys(mapped.rows, mapped.tidy)
 
     def keys(self, mapped: Mapped, space: KeySpace) -> pl.DataFrame:
         return self.identity.keys(mapped.rows, space, mapped.tidy)
@@ -114,33 +134,93 @@ class Mapper:
     def for_process(self, mapped: Mapped) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The valid rows with a column for each target of the process, and apart from them their details."""
         assert self._process is not None
-        filled = {field.target: mapped.rows[f"value {n}"] for n, field in enumerate(self.fields)}
+        fillings = {name: filling(self._graph, name, target) for name, target in self._process.targets.items()}
+        filled = mapped.rows.select(value.alias(name) for name, value in fillings.items() if value is not None)
         rows, details = {"line": mapped.rows["line"]}, dict[str, pl.Series]()
         for name, target in self._process.targets.items():
-            column = filled[name].cast(target.dtype) if name in filled else nulls(mapped.rows.height, target.dtype)
+            column = filled[name] if name in filled.columns else nulls(mapped.rows.height, target.dtype)
             (details if target.is_detail else rows)[name] = column
         return pl.DataFrame(rows), pl.DataFrame(details)
 
     def for_people(self, mapped: Mapped) -> pl.DataFrame:
         """The valid rows under their fields' names, in types that JSON holds exactly."""
+        return mapped.rows.select(self._plain(field.name).alias(field.name) for field in self.fields)
 
-        def plain(field: InputField, value: pl.Expr) -> pl.Expr:
-            if field.type in ("integer", "boolean"):
-                return value
-            return value.fill_null("") if field.type == "string" else field.as_text(value)
+    def _plain(self, name: str) -> pl.Expr:
+        if name in self._graph.items:
+            return listed(self._graph.items[name], lambda item: pl.struct(_plain(s).alias(s.field.name) for s in item))
+        return _plain(self._graph.named[name])
 
-        return mapped.rows.select(plain(f, pl.col(f"value {n}")).alias(f.name) for n, f in enumerate(self.fields))
+    def _parsed(
+        self, columns: dict[str, pl.Series], cells: Mapping[str, pl.Series], tidy: bool, outside: Mapping[str, pl.Series]
+    ) -> Rows:
+        nothing, absent = nulls(len(columns["line"]), pl.String), set()
+        for slot in self._graph.slots:
+            source = slot.field.source
+            text = outside.get(source) if source else cells.get(slot.name)
+            if text is None:
+                absent.add(slot)
+            text = nothing if text is None else text if tidy and not source else _tidied(text, slot.cell)
+            parsed = slot.cell.parse(text, self._zone)
+            why = nothing if parsed.why is None else parsed.why
+            columns |= {slot.text: text, slot.parsed: parsed.values, slot.why: why}
+        items = (item for items in self._graph.items.values() for item in items)
+        return Rows(pl.DataFrame(columns).with_columns(map(_is_filled, items)), frozenset(absent))
 
-    def _with_values(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(self._value(n, rows[f"parsed {n}"]) for n in range(len(self.fields)))
+    def _filtered(self, every: Rows) -> Iterator[pl.Series]:
+        for n, condition in enumerate(self._filters):
+            kept = self._deriver.holds(every, condition)
+            yield kept.values.fill_null(False).alias(f"kept {n}")
+            yield (nulls(every.frame.height, pl.String) if kept.why is None else kept.why).alias(f"error {n}")
 
-    def _value(self, n: int, parsed: pl.Series) -> pl.Expr:
-        field, value = self.fields[n], pl.col(parsed.name)
-        if n in self._defaults:
-            value = value.fill_null(self._defaults[n]) if parsed.count() else self._defaults[n]
-        if field.multiplier is not None:
-            value = (value.cast(pl.Int128) if field.type == "integer" else value) * field.multiplier
-        return value.alias(f"value {n}")
+    def _of_filters(self) -> Iterator[Rule]:
+        for n, condition in enumerate(self._filters):
+            # Where a value that the filter reads could not be made, the filter says nothing: the row is a bad one.
+            made = (self._rules.failed(slot) for slot in condition.inputs.values() if not slot.field.has_text)
+            counts, error = ~pl.any_horizontal(False, *made), pl.col(f"error {n}")
+            words = f"The filter of the field {condition.owner.name}" if condition.owner else "The filter"
+            message = f"Invalid {condition.owner.name if condition.owner else 'Row'}"
+            yield Rule(error.is_not_null() & counts, "BR", message, pl.concat_str(pl.lit(f"{words} "), error))
+            yield Rule(~pl.col(f"kept {n}") & counts, "SK", "Skipped", f"{words} leaves this row out.")
+
+    def _needs(self) -> Iterator[list[Slot]]:
+        for need in self._process.needs if self._process else ():
+            yield [slot for slot in self._graph.own if target_of(slot.array or slot.field) in need]
+
+    def _lacks(self, slot: Slot, present: Collection[str]) -> bool:
+        """Whether the slot is empty in every row, for want of columns."""
+        field, others = slot.field, self._graph.others(slot)
+        if slot.name in present or field.default is not None or field.generate or field.source:
+            return False
+        return (field.has_column or bool(others)) and all(self._lacks(other, present) for other in others)
+
+    def _expressions(self) -> Iterator[tuple[str, dict[str, Slot]]]:
+        conditions: list[Condition] = [*self._graph.conditions.values(), *self._graph.filters]
+        yield from ((condition.text, condition.inputs) for condition in conditions)
+        for slot, inputs in self._graph.inputs.items():
+            if isinstance(slot.field.transform, ExpressionTransform) and not slot.item:
+                yield slot.field.transform.expression, inputs
+
+
+def _is_as_sent(slot: Slot) -> bool:
+    return slot.field.has_text and (slot.cell.type != "string" or slot.field.type == "string")
+
+
+def _is_filled(item: Sequence[Slot]) -> pl.Expr:
+    def has_value(slot: Slot) -> pl.Expr:
+        # A fixed-width record fills the numbers of an unused item with zeros.
+        is_padded = slot.field.start is not None and slot.cell.type in NUMBERS
+        is_there = pl.col(slot.text).is_not_null()
+        return is_there & pl.col(slot.parsed).ne_missing(0) if is_padded else is_there
+
+    return pl.any_horizontal(has_value(slot) for slot in item if slot.field.has_column).alias(item[0].item or "")
+
+
+def _plain(slot: Slot) -> pl.Expr:
+    value = pl.col(slot.value)
+    if slot.field.type in ("integer", "boolean"):
+        return value
+    return value.fill_null("") if slot.field.type == "string" else slot.field.as_text(value)
 
 
 def _tidied(text: pl.Series, field: InputField) -> pl.Series:
