@@ -24,7 +24,7 @@ def message(feedport, content, name="a.yaml"):
         (ONE_FIELD + "    default: {}", "line 5, template t, fields[1].default", "in quotes"),
         (ONE_FIELD + "    decimals: 2", "line 4, template t, fields[1]", "needs the type number"),
         (ONE_FIELD + "    from_file: false", "line 4, template t, fields[1]", "Give it a `default`"),
-        (ONE_FIELD + "    type: integer\n    multiplier: 0", "line 4, template t, fields[1]", "`multiplier` of 0"),
+        (ONE_FIELD + "    type: integer\n    decimals: 0", "line 4, template t, fields[1]", "`decimals` needs the"),
         (ONE_FIELD + "    name: b", "line 5", "`name` is set twice"),
         (ONE_FIELD + "  - b", "line 5, template t, fields[2]", "`setting: value` pairs"),
         (ONE_FIELD + "  - name: a", "line 1, template t", "2 fields have the name a"),

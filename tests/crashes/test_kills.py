@@ -167,7 +167,7 @@ def test_c08_a_run_resumes_on_the_revisions_that_it_started_with(feedport):
     path = feedport.points_file(row(points=1), row(points=2), row(points=-9))
     kill_at(AFTER_A_BATCH, feedport, "run", "backend-points", path)
     template = example("template", "backend-points")
-    template["fields"][2]["multiplier"] = 100
+    template["fields"][2]["transform"] = {"type": "arithmetic", "formula": "pointsValue * 100"}
     feedport.apply(template, example("scheme", "4321", overdraft=True), points(error_mapping={"IB": {"code": "X"}}))
 
     assert feedport.run("backend-points", path).codes == ["Y", "Y", "IB"]

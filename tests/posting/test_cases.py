@@ -112,7 +112,7 @@ def test_c10_an_overdraft_does_not_wrap_either(feedport):
 
 
 def test_k29_a_decimal_amount_is_multiplied_exactly(feedport):
-    feedport.apply(*purchases(value={"type": "number", "multiplier": 100}))
+    feedport.apply(*purchases(value={"transform": {"type": "arithmetic", "formula": "points * 100"}}))
     result = buy(feedport, "1001,8.20,", "1002,92233720368547758.07,", "1003,0.0051,", "1003,92233720368547758.08,")
     assert result.codes == ["Y", "Y", "BR", "BR"]
     assert feedport.balances() == {"1001": 820, "1002": MOST, "1003": 0}

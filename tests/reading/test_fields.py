@@ -20,14 +20,16 @@ def read(feedport, *texts, **settings):
         ({"type": "number"}, ["8.20", "8,20", "100", "0", "1,234.5"], ["8.2", "8.2", "100", "0", "1234.5"]),
         ({"type": "number", "decimals": 2}, ["8.2", "100"], ["8.20", "100.00"]),
         ({"type": "number", "decimal_mark": ","}, ["1.234", "1,234"], ["1234", "1.234"]),
-        ({"type": "number", "multiplier": 100}, ["8.20", "0.07", "1.15"], ["820", "7", "115"]),
-        ({"type": "integer", "multiplier": -1}, ["5", ""], [-5, None]),
+        ({"type": "number", "implied_decimals": 2}, ["000820", "7", ""], ["8.2", "0.07", None]),
+        ({"type": "number", "implied_decimals": 2, "default": "100"}, ["100", ""], ["1", "100"]),
+        ({"type": "integer", "sign": "overpunch"}, ["0012{", "0012}", "0012J"], [120, -120, -121]),
+        ({"type": "number", "sign": "trailing", "decimal_mark": ","}, ["1,250-", "5+"], ["-1.25", "5"]),
         ({"type": "boolean"}, ["true", "N", "1", ""], [True, False, True, None]),
         ({"type": "date"}, ["2026-01-31", "31/01/2026", "2026-01-31T01:00:00+01:00"], ["2026-01-31T00:00:00Z"] * 3),
         ({"type": "date", "date_format": "dd/MM/yyyy"}, ["01/02/2026"], ["2026-02-01T00:00:00Z"]),
         ({"type": "json"}, ['{""a"": 1}'], ['{"a": 1}']),
         ({"default": "x", "required": True}, ["", " ", "y"], ["x", "x", "y"]),
-        ({"type": "integer", "default": "3", "multiplier": 2}, ["", "0"], [6, 0]),
+        ({"type": "integer", "default": "3"}, ["", "0"], [3, 0]),
         ({"type": "number", "default": "1.5"}, ["", "2"], ["1.5", "2"]),
         ({"type": "boolean", "default": "no"}, ["", "yes"], [False, True]),
         ({"type": "date", "default": "2026-01-31"}, [""], ["2026-01-31T00:00:00Z"]),
@@ -46,6 +48,8 @@ def test_a_field_reads_its_cells(blank, settings, texts, values):
         ({"type": "integer", "default": "1"}, "x", '"x"'),
         ({"type": "number"}, "1.234", "decimal_mark"),
         ({"type": "number", "decimals": 2}, "0.125", "decimal"),
+        ({"type": "integer", "sign": "unsigned"}, "0012{", "unsigned"),
+        ({"type": "number", "implied_decimals": 3, "decimals": 2}, "1255", "more than 2 decimal places"),
         ({"type": "date"}, "01/02/2026", "date_format"),
         ({"type": "date"}, "2026-02-30", '"2026-02-30"'),
         ({"type": "boolean"}, "perhaps", '"perhaps"'),
@@ -62,14 +66,6 @@ def test_a_bad_value_is_rejected_with_its_field_and_cause(blank, settings, text,
     assert values == []
     assert problem.startswith("BR Invalid v. ")
     assert words in problem
-
-
-@pytest.mark.parametrize("kind", ["integer", "number"])
-def test_a_multiplier_never_overflows_silently(blank, kind):
-    texts = ["9" * digits for digits in range(1, 40)]
-    values, rejected = read(blank, *texts, type=kind, multiplier=10**9)
-    assert [int(value) for value in values] == [int(text) * 10**9 for text in texts[: len(values)]]
-    assert len(values) + len(rejected) == len(texts)
 
 
 @pytest.mark.parametrize("name", ["line", "*", "^a.*$", "{}", "value 0"])

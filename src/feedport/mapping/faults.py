@@ -34,7 +34,7 @@ def faults(
     firsts = [slot for items in graph.items.values() for slot in items[0]]
     for slot in (slot for slot in graph.own if not slot.item or slot in firsts):
         yield from _about(slot.name, (*_of_names(slot, graph, outside), *_of_values(slot, graph)))
-    if not any(slot.field.has_column for slot in graph.own):
+    if fields and not any(slot.field.has_column for slot in graph.own):
         yield "no field is from the file", "Add one for each column."
     for need in process.needs if process else ():
         if not any(target_of(field) in need for field in fields):
@@ -81,8 +81,6 @@ def _of_key(graph: Graph) -> Iterator[Fault]:
         behind = graph.behind([slot])
         if not any(other.field.has_text for other in behind):
             yield f"field {slot.name}: its transform reads nothing that the file holds", "Remove `unique_key`."
-    if keys and not any(s.field.has_column or s.field.generate for s in graph.behind(keys)):
-        yield "the unique key has no column, so many rows would share it", "Add a field of the row to it."
 
 
 def _of_cycles(graph: Graph) -> Iterator[Fault]:

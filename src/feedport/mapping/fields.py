@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import polars as pl
 from pydantic import Field, field_validator, model_validator
@@ -13,10 +13,10 @@ from feedport.core.columns import Column, Item
 from feedport.core.settings import Settings
 from feedport.expressions import ExpressionText
 from feedport.mapping.transforms import DateTransform, TransformSettings
+from feedport.mapping.transforms.base import NUMBERS
 from feedport.values.zoned import Sign, parse_zoned
 
 MOST_FIELDS = 1000
-NUMBERS = ("integer", "number")
 # The settings that say how a number's cell is written, and those that say how any text of some type is.
 ZONED = ("sign", "implied_decimals")
 SPELLING = {"date_format": ("date",), "decimal_mark": NUMBERS}
@@ -36,7 +36,7 @@ AT_ODDS = {
     "source": (*PLACE, "editable"),
     "system_date": (*PLACE, "source", "default", "transform", "date_format", "pattern", "auto_fix", "editable"),
     "auto_fix": ("unique_key",),
-    "decimal_mark": ZONED,
+    "decimal_mark": ("implied_decimals",),
 }
 
 
@@ -45,6 +45,7 @@ class Generated(Settings):
 
     prefix: str = Field("", description="The text to start with.")
     prefix_with: dict[str, str] = Field({}, description="Other prefixes, each for rows with a value in some field.")
+    length: int = Field(64, ge=16, le=64, description="How many of the hash's hex digits follow the prefix.")
 
 
 class InputField(Settings):
@@ -90,6 +91,16 @@ class InputField(Settings):
     sign: Sign | None = Field(None, description="Where a cell of digits has its sign. `overpunch` is on the last.")
     sensitive: bool = Field(False, description="Show only the end of the value, and of any made from it, in reasons.")
     comments: str | None = Field(None, description="Notes for people.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_multiplier(cls, settings: Any) -> Any:
+        """Published revisions never change, and some hold an empty one."""
+        if not isinstance(settings, dict) or "multiplier" not in settings:
+            return settings
+        if settings["multiplier"] is not None:
+            raise ValueError("there is no `multiplier`. Write `transform: {type: arithmetic, formula: amount * 100}`")
+        return {name: value for name, value in settings.items() if name != "multiplier"}
 
     @field_validator("default")
     @classmethod
@@ -142,8 +153,6 @@ class InputField(Settings):
             yield "the transform does not read the field's own cell. If it has none, set `from_file: false`"
         if self.auto_fix and self.required and self.default is None:
             yield "`auto_fix` would empty a required field. Give it a `default`"
-        if self.decimals is not None and (self.implied_decimals or 0) > self.decimals and not self.transform:
-            yield "`implied_decimals` is more than `decimals`. Raise that, or remove it"
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -178,8 +187,14 @@ class InputField(Settings):
     def parse(self, text: pl.Series, zone: str) -> values.Parsed:
         """Read the field's cells, or the texts of its source."""
         if self.sign or self.implied_decimals is not None:
-            places = self.implied_decimals or 0
-            return parse_zoned(text, sign=self.sign, implied_decimals=places, integer=self.type == "integer")
+            return parse_zoned(
+                text,
+                sign=self.sign,
+                implied_decimals=self.implied_decimals or 0,
+                integer=self.type == "integer",
+                decimal_mark=self.decimal_mark,
+                decimals=self.decimals,
+            )
         return self.read(text, zone, mark="." if self.is_of_a_record else self.decimal_mark, iso=self.is_of_a_record)
 
     def read(self, text: pl.Series, zone: str, *, mark: str | None, iso: bool = False) -> values.Parsed:
@@ -229,7 +244,8 @@ def columns_of(fields: Sequence[InputField]) -> dict[str, Column]:
 
 def _column(field: InputField) -> Column:
     needed = (field.required and field.default is None) or (field.unique_key and not field.generate)
-    return Column(field.names[1:], needed, field.cell_type, field.start, field.length, field.path)
+    column = Column(field.names[1:], needed, field.cell_type, field.start, field.length, field.path)
+    return replace(column, decimal_mark=field.decimal_mark, date_format=field.date_format)
 
 
 def _in_item(array: InputField, number: int, child: InputField, is_shared: bool) -> Column:
@@ -242,7 +258,9 @@ def _in_item(array: InputField, number: int, child: InputField, is_shared: bool)
     names = tuple(dict.fromkeys([*numbered, *short, *long, item_name(array, number, child)]))
     start = child.start and (array.start or 1) + (number - 1) * (array.length or 0) + child.start - 1
     inside = replace(own, names=tuple(plain) or (child.name,))
-    return replace(own, names=names, needed=False, start=start, item=Item(_column(array), number, array.count or 0, inside))
+    return replace(
+        own, names=names, needed=False, start=start, item=Item(_column(array), number, array.count or 0, inside)
+    )
 
 
 def plain_number(value: pl.Expr) -> pl.Expr:

@@ -14,7 +14,7 @@ OWN_CELL = "header_value"
 class Slot:
     """One value of a row, and the names of its columns in a frame of rows."""
 
-    def __init__(self, n: int, name: str, field: InputField, array: InputField | None, item: str | None) -> None:
+    def __init__(self, n: int, name: str, field: InputField, array: InputField | None, item: str) -> None:
         self.name, self.field, self.cell, self.array = name, field, field.cell(), array
         # The cell, what it reads as, why it does not, and the value in the end.
         self.text, self.parsed, self.why, self.value = f"text {n}", f"parsed {n}", f"why {n}", f"value {n}"
@@ -75,7 +75,7 @@ class Graph:
     def is_sensitive(self, slot: Slot) -> bool:
         return any(s.field.sensitive or (s.array and s.array.sensitive) for s in self.behind([slot]))
 
-    def _add(self, name: str, field: InputField, array: InputField | None = None, item: str | None = None) -> Slot:
+    def _add(self, name: str, field: InputField, array: InputField | None = None, item: str = "") -> Slot:
         self.slots.append(Slot(len(self.slots), name, field, array, item))
         return self.slots[-1]
 

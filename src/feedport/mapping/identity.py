@@ -43,7 +43,9 @@ class Identity:
             pl.lit(settings.prefix),
         )
         lacking = chosen(rows, empty)
-        made = lacking.select(pl.concat_str(prefix, digest(_texts(lacking, self.whole_row, tidy)))).to_series()
+        digits = digest(_texts(lacking, self.whole_row, tidy))
+        digits = digits.str.head(settings.length) if settings.length < 64 else digits
+        made = lacking.select(pl.concat_str(prefix, digits)).to_series()
         own = pl.int_range(len(given), dtype=pl.UInt32, eager=True)
         return pl.concat([given, made]).gather((empty.cum_sum() + (len(given) - 1)).zip_with(empty, own))
 
@@ -58,7 +60,9 @@ class Identity:
         """Those that have a text to parse, in an order that the wording of transforms does not change."""
         own = self._graph.own
         ordered = [*own, *sorted(self._graph.slots[len(own) :], key=lambda slot: slot.name)]
-        return [slot for slot in ordered if slot in slots and (slot.field.has_text or (made_up and slot.field.generate))]
+        return [
+            slot for slot in ordered if slot in slots and (slot.field.has_text or (made_up and slot.field.generate))
+        ]
 
 
 def _keys(rows: pl.DataFrame, start: Sequence[str], slots: Sequence[Slot], tidy: bool) -> pl.DataFrame:

@@ -13,13 +13,13 @@ from feedport.expressions import compiled
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
 from feedport.mapping.deriving import Deriver, Rows
-from feedport.mapping.fields import NUMBERS, InputField, columns_of
+from feedport.mapping.fields import InputField, columns_of
 from feedport.mapping.graph import Condition, Graph, Slot, target_of
 from feedport.mapping.identity import Identity
 from feedport.mapping.rules import BROKEN, Rules
 from feedport.mapping.targets import filling, listed
 from feedport.mapping.transforms import ExpressionTransform
-from feedport.mapping.transforms.base import Context
+from feedport.mapping.transforms.base import NUMBERS, Context
 
 __all__ = ["Context", "Mapped", "Mapper"]
 
@@ -122,7 +122,7 @@ class Mapper:
 
     def holds(self, mapped: Mapped, condition: str) -> pl.Series:
         """Whether an expression on the row's own cells is true, in every row. It is false where it fails."""
-        return self._deriver.holds(mapped.every, self._graph.conditions[condition]).values.fill_null(False)
+        return self._deriver.holds(mapped.every, self._graph.conditions[condition]).values
 
     def whole_row_keys(self, mapped: Mapped) -> pl.DataFrame:
         """A key for each valid row that depends on all its parsed values, whatever the unique key is."""
@@ -152,7 +152,11 @@ class Mapper:
         return _plain(self._graph.named[name])
 
     def _parsed(
-        self, columns: dict[str, pl.Series], cells: Mapping[str, pl.Series], tidy: bool, outside: Mapping[str, pl.Series]
+        self,
+        columns: dict[str, pl.Series],
+        cells: Mapping[str, pl.Series],
+        tidy: bool,
+        outside: Mapping[str, pl.Series],
     ) -> Rows:
         nothing, absent = nulls(len(columns["line"]), pl.String), set()
         for slot in self._graph.slots:
@@ -170,7 +174,7 @@ class Mapper:
     def _filtered(self, every: Rows) -> Iterator[pl.Series]:
         for n, condition in enumerate(self._filters):
             kept = self._deriver.holds(every, condition)
-            yield kept.values.fill_null(False).alias(f"kept {n}")
+            yield kept.values.alias(f"kept {n}")
             yield (nulls(every.frame.height, pl.String) if kept.why is None else kept.why).alias(f"error {n}")
 
     def _of_filters(self) -> Iterator[Rule]:
@@ -180,7 +184,7 @@ class Mapper:
             counts, error = ~pl.any_horizontal(False, *made), pl.col(f"error {n}")
             words = f"The filter of the field {condition.owner.name}" if condition.owner else "The filter"
             message = f"Invalid {condition.owner.name if condition.owner else 'Row'}"
-            yield Rule(error.is_not_null() & counts, "BR", message, pl.concat_str(pl.lit(f"{words} "), error))
+            yield Rule(error.is_not_null() & counts, "BR", message, pl.concat_str(pl.lit(f"{words} fails. "), error))
             yield Rule(~pl.col(f"kept {n}") & counts, "SK", "Skipped", f"{words} leaves this row out.")
 
     def _needs(self) -> Iterator[list[Slot]]:
@@ -213,7 +217,7 @@ def _is_filled(item: Sequence[Slot]) -> pl.Expr:
         is_there = pl.col(slot.text).is_not_null()
         return is_there & pl.col(slot.parsed).ne_missing(0) if is_padded else is_there
 
-    return pl.any_horizontal(has_value(slot) for slot in item if slot.field.has_column).alias(item[0].item or "")
+    return pl.any_horizontal(has_value(slot) for slot in item if slot.field.has_column).alias(item[0].item)
 
 
 def _plain(slot: Slot) -> pl.Expr:

@@ -19,7 +19,7 @@ class Rules:
         self._graph, self._process = graph, process
 
     def of_values(self) -> list[Rule]:
-        rules = []
+        rules: list[Rule] = []
         for slot in self._graph.own:
             if slot.array and slot is self._graph.items[slot.array.name][0][0]:
                 rules += self._of_array(slot.array)

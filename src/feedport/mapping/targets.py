@@ -18,8 +18,8 @@ def filling(graph: Graph, name: str, target: Target) -> pl.Expr | None:
     if slots[0].array:
         return items_for(graph.items[slots[0].array.name], target)
     if target.is_open:
-        parts = {(slot.field.target or "").partition(".")[2]: slot.field.as_text(pl.col(slot.value)) for slot in slots}
-        return pl.struct(**parts)
+        parts = {(slot.field.target or "").partition(".")[2]: slot for slot in slots}
+        return pl.struct(slot.field.as_text(pl.col(slot.value)).alias(part) for part, slot in parts.items())
     return _fitted(slots[0], target)
 
 

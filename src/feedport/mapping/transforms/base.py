@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import polars as pl
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from feedport.mapping.fields import InputField
 
 NUMBERS = ("integer", "number")
+Rounding = Literal["half_up", "half_down", "half_even", "up", "down", "ceiling", "floor"]
+ROUNDING = "How to round to a whole number, or to the field's `decimals`. `up` and `half_up` go away from zero."
 
 
 @dataclass(frozen=True)
@@ -91,3 +93,8 @@ def of_other_types(types: Mapping[str, str], names: list[str], wanted: tuple[str
         if types[name] not in wanted:
             remedy = f"Name a field of the type {' or '.join(wanted)}. A value from beyond the row needs a field too."
             yield f"the transform reads {name}, which is of the type {types[name]}", remedy
+
+
+def rounding_faults(field: "InputField", rounding: Rounding | None) -> Iterator[Fault]:
+    if rounding and field.type == "number" and field.decimals is None:
+        yield "`rounding` does not know how many places to keep", "Set `decimals`, or `type: integer`."

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
-from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -12,8 +11,17 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from feedport.core.errors import Fault
 from feedport.core.settings import Settings
-from feedport.mapping.transforms.base import NUMBERS, Context, Inputs, Step, Transform, of_other_types
-from feedport.mapping.transforms.fractions import ROUNDING, Fractions, Rounding, rounding_faults
+from feedport.mapping.transforms.base import (
+    NUMBERS,
+    ROUNDING,
+    Context,
+    Inputs,
+    Rounding,
+    Step,
+    Transform,
+    of_other_types,
+    rounding_faults,
+)
 from feedport.values import Parsed
 from feedport.values.readers import keep, merge, refused
 
@@ -69,7 +77,9 @@ class RatesTransform(Transform):
     type: Literal["rates"] = "rates"
     amount: str | None = Field(None, description="The field that has the amount. By default, this field's cell.")
     date: str = Field(description="The field that has the activity's date.")
-    by: str | None = Field(None, description="A field, such as a tier. Periods with no `key` are for all its other rows.")
+    by: str | None = Field(
+        None, description="A field, such as a tier. Periods with no `key` are for all its other rows."
+    )
     periods: list[Period] = Field(min_length=1, max_length=10_000, description="In any order.")
     rounding: Rounding = Field(description=ROUNDING)
 
@@ -92,18 +102,22 @@ class RatesTransform(Transform):
         yield from rounding_faults(field, self.rounding)
 
     def step(self, field: "InputField", context: Context) -> Step:
-        calendar = _Calendar(self._sorted())
+        from feedport.mapping.transforms.fractions import Fractions
+
+        periods = self._sorted()
+        calendar = _Calendar(periods)
+        rates = Fractions.constants([p.rate for _, p in periods]) / Fractions.constants([p.per for _, p in periods])
         undated = f"there is no date to find the rate by. Fill in {self.date}."
         unrated = "the template has no rate for this row's date. Check the row, or have a rate added."
 
         def apply(inputs: Inputs, count: int) -> Parsed:
             amounts, dates = inputs[self.amount or field.name].values, inputs[self.date].values
             days = dates.dt.convert_time_zone(context.zone).dt.date().to_physical().cast(pl.Int64)
-            rates = calendar.rates(days, inputs[self.by].text() if self.by else None)
-            result = (Fractions.of(amounts) * rates).as_type_of(field, self.rounding, count)
-            lacking = amounts.is_not_null() & rates.top.is_null()
-            why = merge(refused(lacking & dates.is_null(), undated), refused(lacking, unrated)).why
-            return merge(Parsed(result.values, why), result)
+            found, given = calendar.find(days, inputs[self.by].text() if self.by else None), amounts.is_not_null()
+            lacking = merge(refused(given & dates.is_null(), undated), refused(given & found.is_null(), unrated))
+            product = Fractions.of(amounts) * rates.gather(found)
+            result = product.as_type_of(field, self.rounding, given & found.is_not_null())
+            return Parsed(result.values, merge(result, lacking).why)
 
         return apply
 
@@ -117,14 +131,13 @@ class _Calendar:
         self._stretches = {key: n * STRETCH for n, key in enumerate(dict.fromkeys(["", *(key for key, _ in periods)]))}
         self._firsts = pl.Series([self._stretches[key] + period.first for key, period in periods])
         self._lasts = pl.Series([self._stretches[key] + period.last for key, period in periods])
-        self._rates = Fractions.constants(*(Fraction(period.rate) / Fraction(period.per) for _, period in periods))
 
-    def rates(self, days: pl.Series, keys: pl.Series | None) -> Fractions:
-        found = self._find(days)
-        if keys is not None:
-            own = self._find(days + _folded(keys).replace_strict(self._stretches, default=0, return_dtype=pl.Int64))
-            found = own.fill_null(found)
-        return Fractions(self._rates.top.gather(found), self._rates.bottom.gather(found))
+    def find(self, days: pl.Series, keys: pl.Series | None) -> pl.Series:
+        """Each row's period: one of its own key, or else one with no key."""
+        if keys is None:
+            return self._find(days)
+        stretches = _folded(keys).replace_strict(self._stretches, default=0, return_dtype=pl.Int64)
+        return self._find(days + stretches).fill_null(self._find(days))
 
     def _find(self, days: pl.Series) -> pl.Series:
         """The last period that has started, unless it has ended."""

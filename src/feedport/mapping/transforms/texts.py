@@ -45,7 +45,10 @@ class JoinTransform(Transform):
         parts, has_begun = [pl.col("0")], pl.col("0").is_not_null()
         for n, gap in enumerate(gaps, 1):
             is_there = pl.col(str(n)).is_not_null()
-            parts += [pl.when(has_begun & is_there).then(pl.lit(gap)) if self.skip_empty else pl.lit(gap), pl.col(str(n))]
+            parts += [
+                pl.when(has_begun & is_there).then(pl.lit(gap)) if self.skip_empty else pl.lit(gap),
+                pl.col(str(n)),
+            ]
             has_begun |= is_there
         return pl.when(has_begun).then(pl.concat_str(parts, ignore_nulls=True))
 
@@ -82,6 +85,10 @@ class ExpressionTransform(Transform):
         def evaluate(inputs: Inputs, count: int) -> Parsed:
             written = compiled(self.expression).text(texts_of(inputs, count), context.started_at)
             result = as_result(field, written.values, context.zone)
-            return result if written.why is None else merge(Parsed(result.values, "the expression " + written.why), result)
+            return (
+                result
+                if written.why is None
+                else merge(Parsed(result.values, "the expression fails. " + written.why), result)
+            )
 
         return evaluate
