@@ -100,8 +100,10 @@ ${gone:replaceNull('x')} [${note:replaceNull('x')}] ${blank:replaceEmpty(0)} ${g
 TEXT = r"""
 ${card:startsWith('AB')} ${card:endsWith(71)} ${card:contains('.')} ${card:contains(${gone})} => true true false false
 ${gone:startsWith('')} ${gone:endsWith('')} ${gone:contains('')} ${gone:find('')} => false false false false
-${card:find('\d+')} ${card:matches('A|AB-\d{4}')} ${card:matches('AB|x')} ${gone:matches('.*')} => true true false false
+${card:find('\d+')} ${card:matches('A|AB-\d{4}')} => true true
+${card:matches('AB|x')} ${gone:matches('.*')} => false false
 ${name:matches('\w+ .*')} ${card:matches('[\w-]+')} ${card:matches('\p{Upper}+\D\S+')} => false true true
+${card:matches('[\w-.]+')} ${card:matches('[^\W_]+\-\d+')} => true true
 ${literal('<a.b>'):matches('\<\Qa.b\E\>')} ${literal('##'):matches('#{2}')} => true true
 ${name:length()} ${gone:length()} ${name:indexOf('😀')} ${name:lastIndexOf('é')} => 8 0 5 7
 ${card:indexOf('x')} ${gone:indexOf('')} ${card:indexOf(${gone})} ${card:lastIndexOf('x')} => -1 -1 -1 -1
@@ -111,14 +113,18 @@ ${gone:toUpper():toLower():trim():toString():isNull()} => true
 ${tier:prepend(${gone}):append(${gone}):prepend('>')} ${gone:prepend(${gone}):isNull()} => >Gold false
 ${card:substring(3)} ${card:substring(0, 2)} ${name:substring(3, 6)} => 4471 AB é 😀
 [${card:substring(3, 99)}${card:substring(-1)}${card:substring(3, 2)}${card:substring(8)}${card:substring('x')}] => []
-${gone:substring(0):isNull()} ${gone:substringBefore('a'):isNull()} ${gone:substringAfterLast('a'):isNull()} => false false false
-${filename:substringBefore('.')} ${filename:substringAfter('.')} ${filename:substringAfterLast('.')} => stays_07 v2.csv csv
+${gone:substring(0):isNull()} => false
+${gone:substringBefore('a'):isNull()} ${gone:substringAfterLast('a'):isNull()} => false false
+${filename:substringBefore('.')} => stays_07
+${filename:substringAfter('.')} ${filename:substringAfterLast('.')} => v2.csv csv
 ${tier:substringBefore('x')}${tier:substringBeforeLast('')}${tier:substringAfterLast(${gone})} => GoldGoldGold
 ${filename:replace('.', '$1')} ${tier:replace('', 'x')} ${tier:replace('o', ${gone})} => stays_07$1v2$1csv Gold Gld
 ${card:replaceFirst('\d', '#')} ${card:replaceAll('(\d)\d', '$1x$10')} => AB-#471 AB-4x407x70
-${card:replaceAll('-', '\$')} ${card:replaceAll('-', '[$0]')} ${card:replaceFirst('B', '$')} => AB$4471 AB[-]4471 A$-4471
+${card:replaceAll('-', '\$')} => AB$4471
+${card:replaceAll('-', '[$0]')} ${card:replaceFirst('B', '$')} => AB[-]4471 A$-4471
 ${gone:replace('a','b'):replaceFirst('a','b'):replaceAll('a','b'):padLeft(3):padRight(3):isNull()} => true
-${tier:padLeft(6)} ${tier:padRight(9, 'ab')} ${tier:padLeft(2)} ${name:padLeft(9, 'é')} => __Gold Goldababa Gold éJosé 😀 é
+${tier:padLeft(6)} ${tier:padRight(9, 'ab')} ${tier:padLeft(2)} => __Gold Goldababa Gold
+${name:padLeft(9, 'é')} => éJosé 😀 é
 ${csv:getDelimitedField(1)} ${csv:getDelimitedField(2)} ${csv:getDelimitedField(3)} => a "b,c" d\,e
 ${csv:getDelimitedField(2, ',', '"', '\\', true)} ${csv:getDelimitedField(3, ',', '"', '\\', true)} => b,c d,e
 [${csv:getDelimitedField(4)}${csv:getDelimitedField(9)}${csv:getDelimitedField(0)}${gone:getDelimitedField(1)}] => []
@@ -126,7 +132,8 @@ ${card:getDelimitedField(2, '-')} ${gone:getDelimitedField(1):isNull()} => 4471 
 ${literal('"a""b",c'):getDelimitedField(1, ',', '"', '"', true)} => a"b
 ${literal('é a+b~*/%'):urlEncode()} => %C3%A9+a%2Bb%7E*%2F%25
 ${literal('%c3%A9+a%2Bb%2541'):urlDecode()} => é a+b%41
-${name:base64Encode():base64Decode()} ${tier:base64Encode()} ${literal('R29sZA'):base64Decode()} => José 😀 é R29sZA== Gold
+${name:base64Encode():base64Decode()} => José 😀 é
+${tier:base64Encode()} ${literal('R29sZA'):base64Decode()} => R29sZA== Gold
 ${gone:urlEncode():urlDecode():base64Encode():base64Decode():isNull()} => true
 """
 
@@ -143,9 +150,11 @@ DATES = r"""
 ${day:toDate('dd/MM/yyyy'):toNumber()} ${day:toDate('dd/MM/yyyy')} => 1769817600000 2026-01-31T00:00:00.000Z
 ${day:toDate('dd/MM/yyyy', 'Asia/Tokyo'):format('dd HH')} => 30 15
 ${day:toDate('DD/MM/YYYY'):plus(86400000):format('YY DDD MMM MMMM')} => 26 032 Feb February
-${literal('99-02-03 01:05 PM'):toDate('yy-MM-dd hh:mm a'):format('yyyy-MM-ddTHH:mm:ss.SSSZ')} => 2099-02-03T13:05:00.000+0000
+${literal('99-02-03 01:05 PM'):toDate('yy-MM-dd hh:mm a')} => 2099-02-03T13:05:00.000Z
+${literal(1234):format('yyyy-MM-ddTHH:mm:ss.SSSZ')} => 1970-01-01T00:00:01.234+0000
 ${literal(0):format("h 'o''clock' a XXX")} ${literal('0'):format('XXX', 'Asia/Kolkata')} => 12 o'clock AM Z +05:30
-${literal('09:30'):toDate('HH:mm'):toNumber()} ${literal('02/03'):toDate('dd/MM'):format('yyyyMMdd')} => 34200000 19700302
+${literal('09:30'):toDate('HH:mm'):toNumber()} => 34200000
+${literal('02/03'):toDate('dd/MM'):format('yyyyMMdd')} => 19700302
 ${literal('2026'):toDate('yyyy'):format('yyyy-MM-dd')} => 2026-01-01
 ${gone:toDate('yyyy'):format('yyyy'):isNull()} => true
 ${note:replaceEmpty(${day:toDate('dd/MM/yyyy')}):format('MMM')} => Jan
@@ -163,7 +172,8 @@ exp{'hdr{trap}'} => ${tier}' + 'hdr{pts}
 exp{hdr{O'Brien} + 1} exp{'hdr{O'Brien}''s'} exp{"a""b}"} => 6 5's a"b}
 exp{'hdr{tier}/hdr{pts}' + 1} exp{1 + 2 + 'a' + 1 + 2} exp{'hdr{pts}' + 'hdr{pts}'} => Gold/0071 3a12 007007
 exp{0.1 + 0.2} exp{1 + 2 * 3 - -4} exp{(1 + 2) * 3} exp{8 / 2 / 2} exp{100 * 1.0} => 0.3 11 9 2 100
-exp{1 / 3} exp{2 / 3} exp{-2 / 3} exp{0.00000000005 / 1} exp{-0.00000000001 / 1} => 0.3333333333 0.6666666667 -0.6666666667 0.0000000001 0
+exp{1 / 3} exp{2 / 3} => 0.3333333333 0.6666666667
+exp{-2 / 3} exp{0.00000000005 / 1} exp{-0.00000000001 / 1} => -0.6666666667 0.0000000001 0
 exp{0.0000001 * 0.0000001} exp{9007199254740993 * 1000} => 0.00000000000001 9007199254740993000
 exp{(8 / 2) * (8 / 2) * (8 / 2) * (8 / 2) * (8 / 2)} => 1024
 exp{hdr{pts} == 7} exp{hdr{amt} == 12.5} exp{'hdr{pts}' == '7'} exp{hdr{pts} == '007'} => true true false true
@@ -192,14 +202,15 @@ ${literal('9223372036854775808'):gt(1)} => too large
 ${literal('1e999'):toDecimal()} => too large
 ${literal(1e300):multiply(1e300)} => too large
 ${literal(1e30):toNumber()} => too large
+${literal(1e20):mod(3)} => too large
 ${literal('%zz'):urlDecode()} => starts no UTF-8
 ${literal('%ff'):urlDecode()} => starts no UTF-8
 ${card:base64Decode()} => Base64
 ${literal('/w=='):base64Decode()} => Base64
 ${card:find(${card:append('(')})} => regex cannot be used
 ${tier:padLeft(${card:substring(3)})} => at most 1,000
-${tier:padLeft(1000):replace('_', ${tier:padLeft(1000)}):replace('_', ${tier:padLeft(1000)})} => would grow past
-${tier:padLeft(1000):replaceAll('.*', '$0$0$0')} => would grow past
+${tier:padLeft(1000):replace('_', ${tier:padLeft(1000)}):replace('_', ${tier:padLeft(1000)})} => could grow past
+${tier:padLeft(1000):replaceAll('.*', '$0$0$0')} => could grow past
 hdr{gone} => no column "gone"
 exp{true ? 1 : 'hdr{gone}'} => no column "gone"
 exp{hdr{card} * 2} => not a number
@@ -248,6 +259,7 @@ ${day:toDate('yyyy-mm-dd')} => has a day but no month
 ${now():format('Q')} => "Q" is not allowed
 ${now():format('')} => pattern is empty
 ${now():format('yyyy', 'Mars/Base')} => zone is not known
+${now():format('yyyy', '*')} => zone is not known
 hdr{} => names no column
 exp{T(java.lang.Runtime).getRuntime()} => "T" is not expected, at character 5
 exp{new String('a')} => "new" is not expected
@@ -318,6 +330,13 @@ def test_expressions_at_the_limits_work(evaluate):
     assert evaluate("${yes:and(" * 32 + "true" + ")}" * 32).out == "true\n"
     assert evaluate("exp{" + "false ? 1 : " * 250 + "2}").out == "2\n"
     assert evaluate("${long:append(${long}):length()}", long="x" * 50_000).out == "100000\n"
+
+
+def test_a_huge_cell_may_be_an_argument(evaluate):
+    huge = "ab" * 400_000
+
+    assert evaluate("${a:contains(${a})} ${a:lastIndexOf(${a})} ${a:replace(${a}, 'x')}", a=huge).out == "true 0 x\n"
+    assert "over 200 characters" in evaluate("${day:toDate(${a})}", a=huge).err
 
 
 def test_no_regex_takes_long(evaluate):

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 import polars as pl
 
 from feedport.core.date_patterns import Token, tokenize
+from feedport.expressions import limits
 from feedport.expressions.numbers import whole
 from feedport.expressions.operands import Instant, Operand, Text
 from feedport.expressions.scope import Scope
@@ -23,7 +24,7 @@ _MISFIT = "does not fit its pattern. Send the date in that form, or change the p
 _NO_DATE = "format() is given neither a date nor epoch milliseconds. Read the text with toDate() first."
 _OUT_OF_RANGE = "format() is given a time outside the years 1 to 9999. Give it milliseconds since 1970."
 _NO_ZONE = "The time zone is not known. Use a name such as UTC or Europe/London."
-_NO_PATTERN = "The date pattern is empty. Give one such as yyyy-MM-dd."
+_NO_PATTERN = f"The date pattern is empty, or over {limits.PATTERN_CHARACTERS} characters. Give one such as yyyy-MM-dd."
 
 
 def now(scope: Scope) -> Instant:
@@ -40,9 +41,7 @@ def to_date(scope: Scope, subject: Operand, pattern: Operand, zone: Operand | No
 def format_date(scope: Scope, subject: Operand, pattern: Operand, zone: Operand | None = None) -> Text:
     instants = _milliseconds(scope, subject)
     scope.fail(is_outside := ~instants.is_between(_FIRST, _LAST), _OUT_OF_RANGE)
-    # No letter of a pattern makes more than three bytes.
-    instants = scope.with_room(without(instants, is_outside), pattern.text.str.len_bytes().cast(pl.Int64) * 3)
-    return Text(scope.grouped(_write, [instants], _settings(pattern, zone), pl.String))
+    return Text(scope.grouped(_write, [without(instants, is_outside)], _settings(pattern, zone), pl.String))
 
 
 def _settings(pattern: Operand, zone: Operand | None) -> list[pl.Series]:
@@ -101,14 +100,17 @@ def _written(instants: pl.Series, tokens: tuple[Token, ...], zone: str) -> Parse
 
 
 def _tokens(pattern: str) -> tuple[Token, ...]:
-    if not pattern.strip():
+    if not pattern.strip() or len(pattern) > limits.PATTERN_CHARACTERS:
         raise ValueError(_NO_PATTERN)
     return tokenize(pattern)
 
 
 @lru_cache(maxsize=1024)
 def _check_zone(zone: str) -> None:
+    # Polars panics at `*`, and takes some offsets but not others.
+    if not zone[:1].isalpha():
+        raise ValueError(_NO_ZONE)
     try:
-        one(0, pl.Int64).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone or "?").dt.to_string("%z")
+        one(0, pl.Int64).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone).dt.to_string("%z")
     except pl.exceptions.PolarsError as error:
         raise ValueError(_NO_ZONE) from error

@@ -1,7 +1,7 @@
 """A compiled expression, as its callers see it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -11,7 +11,6 @@ import polars as pl
 from feedport.values.parsed import Parsed
 
 if TYPE_CHECKING:
-    from feedport.expressions.operands import Operand
     from feedport.expressions.terms import Term
 
 # Python keeps bytes that are not UTF-8 as these.
@@ -39,8 +38,7 @@ class Expression:
 
     def holds(self, rows: pl.DataFrame, now: datetime) -> Parsed:
         """False where the row fails."""
-        truth: Callable[[Operand], pl.Series] = attrgetter("truth")
-        parsed = self._condition.column(rows, now, truth)
+        parsed = self._condition.column(rows, now, attrgetter("truth"))
         return Parsed(parsed.values.fill_null(False), parsed.why)
 
     def once(self, values: Mapping[str, str | None], now: datetime) -> str:

@@ -75,7 +75,11 @@ def divide(scope: Scope, subject: Operand, divisor: Operand) -> Number:
 
 
 def mod(scope: Scope, subject: Operand, divisor: Operand) -> Number:
-    return calculate(_remainder, _remainder, scope, *_divisible(scope, subject, divisor))
+    left, right = _divisible(scope, subject, divisor)
+    result = calculate(_remainder, _remainder, scope, left, right)
+    # Polars finds the remainder of doubles from their quotient, which from here on has lost its units.
+    scope.fail(result.whole.is_null() & ((left.double / right.double).abs() >= 2.0**53), OVERFLOW)
+    return result
 
 
 def _divisible(scope: Scope, subject: Operand, divisor: Operand) -> tuple[Number, Number]:

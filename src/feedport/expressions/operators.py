@@ -83,7 +83,8 @@ def _length(_: Scope, subject: Operand) -> Exact:
 
 
 def _substring(scope: Scope, subject: Operand, start: Operand, end: Operand | None = None) -> Text:
-    part = texts.between(subject.text, decimals.wholes(_read(start)), end and decimals.wholes(_read(end)))
+    stop = None if end is None else decimals.wholes(_read(end))
+    part = texts.between(subject.text, decimals.wholes(_read(start)), stop)
     scope.fail(part.is_null(), _BAD_RANGE)
     return Text(part)
 

@@ -10,7 +10,7 @@ from feedport.expressions import limits
 from feedport.expressions.series import DType, either, one, pick, stretched, without
 
 _TOO_LONG = (
-    f"A text would grow past {limits.TEXT_BYTES:,} bytes and {limits.GROWTH} times the size of its cells. "
+    f"A text could grow past {limits.TEXT_BYTES:,} bytes and {limits.GROWTH} times the size of its cells. "
     "Join, pad or replace less."
 )
 
@@ -19,7 +19,8 @@ class Scope:
     def __init__(self, rows: pl.DataFrame, names: frozenset[str], now: datetime) -> None:
         self.height, self.now = rows.height, now
         self.why: pl.Series | None = None
-        self._cells = {name: rows.get_column(name).cast(pl.String) for name in names if name in rows}
+        # Polars would take a Series named `^a$` for a choice of columns.
+        self._cells = {name: rows.get_column(name).alias("").cast(pl.String) for name in names if name in rows}
         self._needed = one(True, pl.Boolean)
 
     def cell(self, name: str) -> pl.Series:

@@ -45,7 +45,14 @@ def ends_with(_: Scope, subject: Operand, end: Operand) -> Flag:
 
 
 def contains(_: Scope, subject: Operand, sought: Operand) -> Flag:
-    return Flag(compute(lambda text, part: text.str.contains(part, literal=True), subject.text, sought.text))
+    return Flag(_holds(subject.text, sought.text))
+
+
+def _holds(text: pl.Series, sought: pl.Series) -> pl.Series:
+    # Polars makes a regex of what it seeks, and raises if that is huge.
+    if (size_of(sought) > limits.REGEX_CHARACTERS).any():
+        return first_place(text, sought).is_not_null()
+    return compute(lambda whole, part: whole.str.contains(part, literal=True), text, sought)
 
 
 def length(_: Scope, subject: Operand) -> Number:
@@ -64,7 +71,19 @@ def first_place(text: pl.Series, sought: pl.Series) -> pl.Series:
 
 
 def last_place(text: pl.Series, sought: pl.Series) -> pl.Series:
-    return length_of(text) - length_of(sought) - first_place(text.str.reverse(), sought.str.reverse())
+    """Splitting is quick, but misses a last match that overlaps the one before, as `aa` does in `aaa`."""
+    after = compute(lambda whole, part: whole.str.split(part).list.last(), text, sought)
+    rest = without(length_of(after), after == text)
+    if (length_of(sought) != 1).any():
+        beyond = cut(text, length_of(text) - rest - length_of(sought) + 1, one(None, pl.Int64))
+        if ((sought == "") | _holds(beyond, sought)).any():
+            rest = first_place(_reversed(text), _reversed(sought))
+    return length_of(text) - length_of(sought) - rest
+
+
+def _reversed(text: pl.Series) -> pl.Series:
+    """Polars' own `reverse` keeps accents behind their letters."""
+    return text.str.split("").list.reverse().list.join("")
 
 
 def index_of(find: Finder, _: Scope, subject: Operand, sought: Operand) -> Number:
@@ -106,7 +125,7 @@ def cut(text: pl.Series, start: pl.Series, count: pl.Series) -> pl.Series:
 def replace(scope: Scope, subject: Operand, sought: Operand, substitute: Operand) -> Text:
     text, old, new = subject.text, _unless_empty(sought.text), substitute.text.fill_null("")
     if ((growth := size_of(new) - size_of(old)) > 0).any():
-        count = compute(lambda whole, part: whole.str.count_matches(part, literal=True), text, old)
+        count = compute(lambda whole, part: whole.str.split(part).list.len() - 1, text, old)
         text = scope.with_room(text, size_of(text) + count.cast(pl.Int64) * growth)
     if len(old) == len(new) == 1 and not old.has_nulls():
         return Text(text.str.replace_all(old.item(), new.item(), literal=True))
