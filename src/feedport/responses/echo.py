@@ -3,6 +3,7 @@
 import polars as pl
 
 from feedport.core.frames import nulls, spread
+from feedport.mapping.fields import InputField
 from feedport.mapping.mapper import Mapper
 from feedport.responses.columns import ResponseColumn
 from feedport.responses.facts import Read
@@ -36,7 +37,7 @@ class Echo:
     def _column(self, slot: Slot, read: Read) -> pl.Expr:
         """Finished text, but for a date, which waits for the partner's zone."""
         if slot.source == "input" and isinstance(self._form.quoting, Quoting):
-            return _delimited(read, self._form.quoting)
+            return _delimited(read, self._form.quoting, is_padded=bool(self._form.subject.width))
         values = self._values(slot, read)
         return pl.lit(values) if slot.type == "date" else self._form.written(slot, values)
 
@@ -45,13 +46,18 @@ class Echo:
             return read.block.written if slot.source == "input" else read.block.lines.cast(pl.String)
         name = slot.field.name
         if slot.source == "cell" and slot.own_type == "string":
-            cells = _cells(name, read)
-            return cells if slot.type == "string" else cells.str.strip_chars().replace("", None)
+            return _cells(name, read) if self._keeps_padding(slot, slot.field) else _trimmed(name, read)
         is_instant = slot.type == slot.own_type == "date"
         if slot.source == "value":
             return _in_every_row((self._mapper.value if is_instant else self._mapper.text)(read.mapped, name), read)
         parsed = self._mapper.parsed(read.mapped, name)
         return parsed if is_instant else pl.select(slot.field.as_text(pl.lit(parsed))).to_series()
+
+    def _keeps_padding(self, slot: Slot, field: InputField) -> bool:
+        """A cell keeps it only where nothing says that it is to be laid out anew."""
+        place = field.length if self._form.subject.width else None
+        is_same = slot.length == place and not slot.column.pad and not slot.column.align
+        return slot.type == "string" and (is_same or not field.trim)
 
     def _amounts(self, column: ResponseColumn, read: Read) -> pl.Series:
         if column.of == "value":
@@ -64,8 +70,7 @@ class Echo:
         """A field's cell or, if it has none, its value."""
         if name not in self._mapper.columns:
             return _in_every_row(self._mapper.text(read.mapped, name), read).fill_null("")
-        cells = _cells(name, read).fill_null("")
-        return cells.str.strip_chars() if self._mapper.field(name).trim and not read.block.tidy else cells
+        return (_trimmed if self._mapper.field(name).trim else _cells)(name, read).fill_null("")
 
 
 def _in_every_row(values: pl.Series, read: Read) -> pl.Series:
@@ -81,8 +86,14 @@ def _cells(name: str, read: Read) -> pl.Series:
     return nulls(len(read.block.lines), pl.String) if cells is None else cells
 
 
-def _delimited(read: Read, quoting: Quoting) -> pl.Expr:
+def _trimmed(name: str, read: Read) -> pl.Series:
+    cells = _cells(name, read)
+    return cells if read.block.tidy else cells.str.strip_chars().replace("", None)
+
+
+def _delimited(read: Read, quoting: Quoting, is_padded: bool) -> pl.Expr:
     cells, written = read.block.cells, read.block.written
+    cells = cells.select(pl.all().str.strip_chars(" ").replace("", None)) if is_padded else cells
     if not quoting.always or read.dialect != quoting.dialect or not written.count():
         return pl.lit(_rows(cells, quoting).to_series())
     if not written.has_nulls():

@@ -37,7 +37,7 @@ class Subject:
     def named(self) -> dict[str, InputField]:
         return {field.name: field for field in self.fields}
 
-    @property
+    @cached_property
     def width(self) -> int | None:
         """Of a row, if rows are fixed-width."""
         if not isinstance(self.format, FixedSettings):

@@ -30,8 +30,7 @@ class Ruler:
         if slot.length is None:
             return text
         if (too_long := self._sizes(text) > slot.length).any():
-            instead = self._cut(text.filter(too_long), slot.length) if slot.is_cut else MARK * slot.length
-            text = text.clone().scatter(too_long.arg_true(), instead)
+            text = text.clone().scatter(too_long.arg_true(), self._shortened(text.filter(too_long), slot, slot.length))
         # Zeros in an empty number would state a value.
         return self._padded(text, slot, slot.length).fill_null((slot.column.pad or " ") * slot.length)
 
@@ -55,6 +54,12 @@ class Ruler:
         wide = text.filter(text.str.len_bytes() > text.str.len_chars()).unique()
         sizes = pl.Series([self.size(value) for value in wide], dtype=pl.UInt32)
         return text.replace_strict(wide, sizes, default=text.str.len_bytes(), return_dtype=pl.UInt32)
+
+    def _shortened(self, text: pl.Series, slot: Slot, length: int) -> pl.Series:
+        if slot.is_cut:
+            return self._cut(text, length)
+        text = text.str.strip_chars_end(" ")
+        return text.set(self._sizes(text) > length, MARK * length)
 
     def _cut(self, text: pl.Series, length: int) -> pl.Series:
         text = text.str.head(length)
