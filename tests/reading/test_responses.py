@@ -21,15 +21,15 @@ def test_every_source(feedport):
         {"source": "cell", "field": "points"},
         {"source": "value", "field": "points", "name": "as, read"},
         {"source": "value", "field": "note"},
-        {"source": "cell", "field": "scheme"},
+        {"source": "value", "field": "scheme"},
         {"source": "constant", "text": "v,1"},
         *({"source": source} for source in ("status", "code", "message", "input")),
     ]
     layout = {"columns": columns, "success": "OK", "failure": "KO", "quoting": "needed"}
     assert respond(feedport, response=layout).splitlines() == [
         'line,points,"as, read",note,scheme,constant,status,code,message,member,points,note',
-        '2,+05,5,"a,b",,"v,1",OK,,,1001,+05,"a,b"',
-        '4,5,5,none,,"v,1",KO,NF,Wallet Not Found,9,5,',
+        '2,+05,5,"a,b",4321,"v,1",OK,,,1001,+05,"a,b"',
+        '4,5,5,none,4321,"v,1",KO,NF,Wallet Not Found,9,5,',
         '5,x,,,,"v,1",KO,BR,Invalid points,1001,x,c',
     ]
 

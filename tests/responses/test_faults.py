@@ -10,6 +10,7 @@ FIELDS = [
     AMOUNT,
     DAY,
     {"name": "cents", "type": "number", "decimals": 2},
+    {"name": "shop", "source": "filename"},
 ]
 STATUS = column("status")
 
@@ -21,7 +22,7 @@ def footer(*columns):
 @pytest.mark.parametrize(
     ("response", "said"),
     [
-        ({"header": [{"columns": [STATUS]}]}, "Use `header_records`"),
+        (delimited(column("cell", "shop")), "which has no cell"),
         ({"format": "fixed"}, "rows that have no fixed width"),
         ({"line_end": "none"}, "for a fixed-width response"),
         ({"separator": "¦", "encoding": "ascii"}, "ascii lacks the response's separator"),
@@ -66,8 +67,3 @@ def test_a_layout_that_cannot_work_is_refused(blank, response, said):
     result = blank.try_apply(template(*FIELDS) | {"response": response})
     assert result.status == 1
     assert said in result.err
-
-
-def test_header_is_taken_for_column_names_as_published_revisions_have_it(blank):
-    blank.apply(template("a") | {"response": {"header": False}})
-    assert "unchanged" in blank.apply(template("a") | {"response": {"column_names": False}}).out

@@ -44,7 +44,7 @@ class Echo:
     def _values(self, slot: Slot, read: Read) -> pl.Series:
         if slot.field is None:
             return read.block.written if slot.source == "input" else read.block.lines.cast(pl.String)
-        name = slot.field.name
+        name = slot.column.field or ""
         if slot.source == "cell" and slot.own_type == "string":
             return _cells(name, read) if self._keeps_padding(slot, slot.field) else _trimmed(name, read)
         is_instant = slot.type == slot.own_type == "date"

@@ -28,7 +28,6 @@ NAMES = {
     **dict.fromkeys(("header", "footer"), formulas.OF_THE_FILE),
 }
 LONGEST_DATE = datetime(2026, 9, 30, 22, 59, 59, tzinfo=UTC)
-DIGEST_LENGTH = 64
 
 
 def response_faults(
@@ -135,8 +134,10 @@ def _of_type(slot: Slot) -> Iterator[Fault]:
     field, own, asked = slot.field, slot.own_type, slot.type
     if slot.source == "sum" and field and field.type not in (*NUMBERS, "string"):
         yield f"adds up a {field.type}", "Name a field that holds numbers."
-    if slot.column.of == "cell" and field and not field.from_file:
-        yield "adds up the cells of a field that has none", "Remove `of`."
+    if field and (
+        (slot.source == "cell" and not field.has_column) or (slot.column.of == "cell" and not field.has_text)
+    ):
+        yield f"names {slot.column.field}, which has no cell", "Take its `value`."
     is_text = slot.source in ("message", "reason", "result_id")
     if asked != "string" and (is_text or (own != "string" and (own == "date") != (asked == "date"))):
         yield f"cannot be written as the type {asked}", "Remove the settings of that type."
@@ -145,7 +146,7 @@ def _of_type(slot: Slot) -> Iterator[Fault]:
 
 
 def _of_number(slot: Slot) -> Iterator[Fault]:
-    column, has = slot.column, slot.field.decimals if slot.field else None
+    column, has = slot.column, _places_of(slot.field) if slot.field else None
     if slot.pad in "123456789+-.," or (slot.pad == "0" and not slot.is_right):
         yield "is padded into another number", "Pad it with spaces, or with zeros before it."
     if column.sign in PUNCHED and column.implied_decimals is None and slot.places != 0:
@@ -188,9 +189,14 @@ def _longest(slot: Slot, form: Form) -> int:
     if slot.source == "code":
         return USUAL_LENGTHS["code"]
     if field and field.generate and slot.source == "value":
-        return DIGEST_LENGTH + max(map(len, (field.generate.prefix, *field.generate.prefix_with.values())))
+        return field.generate.length + max(map(len, (field.generate.prefix, *field.generate.prefix_with.values())))
     is_as_it_came = slot.source == "cell" and slot.type == "string"
     return (field.length or 0) if field and is_as_it_came and form.subject.width else 0
+
+
+def _places_of(field: InputField) -> int | None:
+    is_as_sent = field.decimals is None and field.type == "number" and not field.transform
+    return field.implied_decimals if is_as_sent else field.decimals
 
 
 def _is_counted_as(source: Format, form: Form) -> bool:

@@ -98,9 +98,10 @@ class Form:
     def _slot(self, column: ResponseColumn) -> Slot:
         field = self.subject.field_of(column)
         if column.source == "sum" and field and not column.of:
-            is_written = any(c.source == "value" and c.field == field.name for c in self.layout.columns)
-            column = column.model_copy(update={"of": "value" if is_written or not field.from_file else "cell"})
-        return Slot(column, column.length, field)
+            is_written = any(c.source == "value" and c.field == column.field for c in self.layout.columns)
+            column = column.model_copy(update={"of": "value" if is_written or not field.has_text else "cell"})
+        is_as_sent = field and (column.source == "cell" or (column.of == "cell" and field.cell_type != "string"))
+        return Slot(column, column.length, field.cell() if field and is_as_sent else field)
 
     def _own_length(self, slot: Slot, statuses: Sequence[str]) -> int | None:
         match slot.source:

@@ -1,6 +1,6 @@
 """What a response file looks like."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -76,16 +76,6 @@ class ResponseLayout(Settings):
         le=100 * MAX_LENGTH,
         description="Fixed-width: fill every record with spaces to this length. With no line ends, the longest's.",
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _header_is_column_names(cls, settings: Any) -> Any:
-        """Published revisions never change, and some hold `column_names` as `header`."""
-        if not isinstance(settings, dict) or "header" not in settings:
-            return settings
-        if isinstance(settings["header"], list | dict) or settings.keys() & {"column_names", "header_records"}:
-            raise ValueError("`header` could mean two things. Use `header_records`, or `column_names` for the names")
-        return {"column_names" if name == "header" else name: value for name, value in settings.items()}
 
 
 class MappedCode(Settings):

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from feedport.formats.base import Format
 from feedport.formats.fixed.settings import FixedSettings, end_of
-from feedport.mapping.fields import InputField, columns_of
+from feedport.mapping.fields import InputField, columns_of, item_name
 from feedport.responses.columns import NUMBERS, ResponseColumn, Type
 
 # The targets that hold words for people. Any other text may be a reference, which must not be cut into another.
@@ -35,7 +35,11 @@ class Subject:
 
     @cached_property
     def named(self) -> dict[str, InputField]:
-        return {field.name: field for field in self.fields}
+        """With the fields of each item of an array."""
+        items = (
+            (array, n + 1, child) for array in self.fields for n in range(array.count or 0) for child in array.fields
+        )
+        return {field.name: field for field in self.fields} | {item_name(*item): item[2] for item in items}
 
     @cached_property
     def width(self) -> int | None:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from feedport.core.date_patterns import to_strftime
+from feedport.mapping.fields import InputField
 from feedport.responses.columns import NUMBERS
 from feedport.responses.slots import Slot
 from feedport.responses.widths import MARK
@@ -11,7 +12,6 @@ from feedport.values.readers import keep
 from feedport.values.zoned import write_zoned
 
 PUNCHED = ("overpunch", "leading_overpunch")
-ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
 def spelled(values: pl.Series, slot: Slot, zone: str) -> pl.Series:
@@ -30,7 +30,8 @@ def _date(values: pl.Series, slot: Slot, zone: str) -> pl.Series:
     instants = parse_date(values, pattern=None, zone=zone).values if values.dtype == pl.String else values
     if pattern := slot.column.date_format:
         return instants.dt.convert_time_zone(zone).dt.to_string(to_strftime(pattern))
-    return instants.dt.to_string(ISO)
+    field = slot.field if slot.field and slot.own_type == "date" else InputField(name="date", type="date")
+    return pl.select(field.as_text(pl.lit(instants))).to_series()
 
 
 def _number(text: pl.Series, slot: Slot) -> pl.Series:
