@@ -19,11 +19,13 @@ ROWS: Addend = (None, None)
 
 class Totals:
     def __init__(self, form: Form) -> None:
-        self._form, self._addends = form, {ROWS, *map(_addend, form.totals)}
+        self._form, self._addends = form, set(map(_addend, form.totals)) - {ROWS}
         self._all, self._failed = Counter[Addend](), Counter[Addend]()
 
     def add(self, echo: pl.DataFrame, failed: pl.Series, holds: Callable[[str], pl.Series]) -> None:
         """`failed` are places in `echo`, and `holds` tests a condition on each of its rows."""
+        self._all[ROWS] += echo.height * ONE
+        self._failed[ROWS] += len(failed) * ONE
         for addend in self._addends:
             name, when = addend
             amounts = echo[name] if name else pl.ones(echo.height, pl.UInt8, eager=True)
