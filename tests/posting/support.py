@@ -114,7 +114,7 @@ def sql(feedport, statement, *values):
 
 def journal(feedport, kind):
     listed = sql(feedport, "SELECT path, data FROM segments WHERE kind = ? ORDER BY id", kind)
-    return pl.concat(pl.read_parquet(data or feedport.home / "files" / path) for path, data in listed)
+    return pl.concat((pl.read_parquet(data or feedport.home / "files" / path) for path, data in listed), how="diagonal")
 
 
 def drafts(feedport):
