@@ -31,7 +31,7 @@ def _money(cents: pl.Expr) -> pl.Expr:
 def _item(number: int) -> dict[str, pl.Expr]:
     """A row has from one item to three."""
     cells = {"sku": pl.format("P{}", DRAWN % (9000 + number)), "quantity": DRAWN % 4 + 1, "amount": _money(POINTS)}
-    return {f"{name}{number}": pl.when(DRAWN % 3 + 1 >= number).then(cell) for name, cell in cells.items()}
+    return {f"{name}{number}": pl.when(number <= DRAWN % 3 + 1).then(cell) for name, cell in cells.items()}
 
 
 def _documents(name: str, targets: list[str], *more: Any, process: str = "activity", **settings: Any) -> list[Any]:
