@@ -2,6 +2,7 @@
 
 import pytest
 
+from feedport.responses import writer
 from tests.reading.support import apply_purchases
 from tests.responses.support import (
     AMOUNT,
@@ -115,6 +116,15 @@ def test_a_delimited_response_has_its_own_encoding_and_line_ends(feedport):
     layout = {"encoding": "cp1252", "line_end": "crlf", "columns": [column("cell", "note"), column("status")]}
     response = respond(feedport, layout, 'member,points,note\n1001,5,"é\n日"\n', NOTE)
     assert response == b'note,status\r\n"\xe9\n?",Y\r\n'
+
+
+def test_wide_records_are_written_a_few_at_a_time(feedport, monkeypatch):
+    monkeypatch.setattr(writer, "PLACES_AT_ONCE", 1000)
+    columns = column("cell", "ref", length=400), column("line", length=2), column("code")
+    assert written(feedport, REFERENCE, "ABAAC", *columns) == [
+        f"{ref:400}{line:02}{code:2}"
+        for ref, line, code in zip("ABAAC", range(2, 7), ["", "", "DR", "DR", ""], strict=True)
+    ]
 
 
 def test_a_result_id_names_the_row_that_posted(feedport):

@@ -90,7 +90,7 @@ class Body:
             values = computed(slot, self._inputs(slot.column.expression, rows), self._facts.started_at)
         elif slot.source == "result_id":
             values = self._result_ids(rows)
-        elif slot.type == "date":
+        elif self._form.waits(slot):
             values = rows.echo[number]
         else:
             return rows.echo[number]

@@ -35,11 +35,10 @@ class Echo:
         return read.block.lines.to_frame("line").with_columns(*columns, *amounts, *named)
 
     def _column(self, slot: Slot, read: Read) -> pl.Expr:
-        """Finished text, but for a date, which waits for the partner's zone."""
         if slot.source == "input" and isinstance(self._form.quoting, Quoting):
             return _delimited(read, self._form.quoting, is_padded=bool(self._form.subject.width))
         values = self._values(slot, read)
-        return pl.lit(values) if slot.type == "date" else self._form.written(slot, values)
+        return pl.lit(values) if self._form.waits(slot) else self._form.written(slot, values)
 
     def _values(self, slot: Slot, read: Read) -> pl.Series:
         if slot.field is None:

@@ -204,4 +204,7 @@ def _is_counted_as(source: Format, form: Form) -> bool:
 
 
 def _can_encode(text: str, form: Form) -> bool:
-    return text.encode(form.encoding, "replace") == text.encode(form.encoding, "ignore")
+    try:
+        return text.encode(form.encoding, "replace") == text.encode(form.encoding)
+    except UnicodeError:
+        return False

@@ -22,6 +22,7 @@ USUAL_LENGTHS = {"code": 2, "message": 40}
 FREE_TEXT = ("cell", "value", "message", "reason", "expression", "file", "file_name")
 # The least room that a rejection's record has for a piece of its reason.
 LEAST_ROOM = 20
+WIDE = 200
 
 Record = list[Slot]
 
@@ -61,6 +62,10 @@ class Form:
         records = self.layout.rejection.records or self._usual_rejection()
         return [self._filled(self._to_the_end(self._slots(r.columns, self.layout.rejection.status))) for r in records]
 
+    @cached_property
+    def _is_wide(self) -> bool:
+        return length_of(self.body) > WIDE
+
     @property
     def parts(self) -> dict[str, list[Record]]:
         return {"header": self.headers, "body": [self.body], "footer": self.footers, "rejection": self.rejection}
@@ -84,6 +89,10 @@ class Form:
         text = spelled(values, slot, zone)
         text = self.ruler.fitted(text, slot) if self.is_fixed or slot.length else text
         return self.quoting.text(text) if slot.source in FREE_TEXT else self.quoting.if_needed(text)
+
+    def waits(self, slot: Slot) -> bool:
+        """Whether an echo holds a column unfinished: for the partner's zone, or as a block of it would fill memory."""
+        return slot.type == "date" or (slot.length is not None and self._is_wide)
 
     def row_of(self, names: Sequence[str]) -> pl.DataFrame:
         return pl.select(self.quoting.if_needed(pl.Series(names, dtype=pl.String))).transpose()

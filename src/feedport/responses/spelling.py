@@ -16,7 +16,8 @@ PUNCHED = ("overpunch", "leading_overpunch")
 
 def spelled(values: pl.Series, slot: Slot, zone: str) -> pl.Series:
     """`values` are text, in which a number is like `-12.5`, or else instants."""
-    if slot.type == "string" or (slot.type == slot.own_type == "integer" and not slot.column.spells_a_number):
+    is_plain = slot.type == "string" or (slot.type == slot.own_type == "integer" and not slot.column.spells_a_number)
+    if is_plain and values.dtype == pl.String:
         return values
     text = _number(values, slot) if slot.type in NUMBERS else _date(values, slot, zone)
     return marked(text, text.is_null() & values.is_not_null(), slot)
@@ -36,6 +37,7 @@ def _date(values: pl.Series, slot: Slot, zone: str) -> pl.Series:
 
 def _number(text: pl.Series, slot: Slot) -> pl.Series:
     column, places = slot.column, slot.places
+    text = text.str.strip_chars().str.strip_prefix("+") if slot.own_type == "string" else text
     fraction = "[0-9]+" if places is None else f"[0-9]{{0,{places}}}0*"
     text = keep(text, text.str.contains(rf"^-?[0-9]+(?:\.{fraction})?$"))
     if column.implied_decimals is not None or column.sign in PUNCHED:

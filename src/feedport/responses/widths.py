@@ -1,6 +1,5 @@
 """Making text exactly as long as its column."""
 
-import codecs
 import textwrap
 from dataclasses import dataclass
 
@@ -22,10 +21,10 @@ class Ruler:
     encoding: str | None = None
 
     def size(self, text: str) -> int:
-        return len(self._bytes(text) if self.encoding else text)
+        return len(text.encode(self.encoding, errors="replace") if self.encoding else text)
 
     def fitted(self, text: pl.Series, slot: Slot) -> pl.Series:
-        if slot.type == "string" and text.count():
+        if slot.type not in NUMBERS and text.count():
             text = self._on_one_line(text if slot.source == "input" or _is_ascii(text) else text.str.normalize("NFC"))
         if slot.length is None:
             return text
@@ -38,9 +37,6 @@ class Ruler:
         """Pieces that each fit, broken between words where there are any."""
         ways = (textwrap.wrap(text, width, break_on_hyphens=False) for width in range(length, 0, -1))
         return next((pieces for pieces in ways if all(self.size(piece) <= length for piece in pieces)), list(text))
-
-    def _bytes(self, text: str) -> bytes:
-        return text.encode(self.encoding or "utf-8", errors="replace")
 
     def _on_one_line(self, text: pl.Series) -> pl.Series:
         return text.str.replace_all(BREAKS, " ") if text.str.contains(BREAKS).any() else text
@@ -63,12 +59,11 @@ class Ruler:
 
     def _cut(self, text: pl.Series, length: int) -> pl.Series:
         text = text.str.head(length)
-        if self.encoding is None:
-            return text
-        long, decoder = text.filter(self._sizes(text) > length).unique(), codecs.getincrementaldecoder(self.encoding)
-        # A decoder holds back a character that it has only the start of.
-        cut = pl.Series([decoder().decode(self._bytes(value)[:length]) for value in long], dtype=pl.String)
-        return text.replace(long, cut)
+        while (sizes := self._sizes(text).cast(pl.Int64)).gt(length).any():
+            # A character takes at most four bytes, so at least so many must go.
+            surely = ((sizes - length + 3) // 4).clip(0)
+            text = text.str.head(pl.lit(text.str.len_chars() - surely))
+        return text
 
     def _padded(self, text: pl.Series, slot: Slot, length: int) -> pl.Series:
         if slot.type in NUMBERS and slot.pad == "0":

@@ -19,7 +19,7 @@ from feedport.responses.body import Body
 from feedport.responses.columns import TOTALS
 from feedport.responses.echo import Echo
 from feedport.responses.facts import Facts, Read
-from feedport.responses.form import Form, Record
+from feedport.responses.form import Form, Record, length_of
 from feedport.responses.formulas import OF_THE_FILE, names_in, outside_of
 from feedport.responses.layout import MappedCode, ResponseLayout
 from feedport.responses.output import Output
@@ -28,6 +28,9 @@ from feedport.responses.summary import Summary, rejection
 from feedport.responses.totals import Totals
 
 __all__ = ["Facts", "Read", "Responder", "WriteRows"]
+
+# Short values are padded, so a block's own size does not bound that of its records.
+PLACES_AT_ONCE = 16 << 20
 
 # Takes the echoes of a batch, and in order the outcomes of its rows that did not post.
 WriteRows = Callable[[Iterable[pl.DataFrame], pl.DataFrame], None]
@@ -56,6 +59,7 @@ class Responder:
         """The draft is whole when the block ends. The rows wait on disk for a header that states their totals."""
         form = self._form
         output, body, totals = Output(draft, form), Body(form, self._codes, facts), Totals(form)
+        at_once = max(PLACES_AT_ONCE // (length_of(form.body) or 1), 1)
         aside = scratch.file() if _states_totals(form.headers) else None
 
         def write_summary(records: list[Record]) -> None:
@@ -64,7 +68,7 @@ class Responder:
                 output.write(summary.of(record))
 
         def write_rows(echoes: Iterable[pl.DataFrame], rejected: pl.DataFrame) -> None:
-            for echo in echoes:
+            for echo in (some for whole in echoes for some in whole.iter_slices(at_once)):
                 rows = body.answered(echo, rejected)
                 totals.add(echo, rows.failed, partial(body.holds, rows))
                 rows = rows.failures() if form.layout.rows == "failures" else rows
