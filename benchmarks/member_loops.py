@@ -21,7 +21,7 @@ def enrolment(db: sqlite3.Connection, rows: list[list[str]], seen: set[object]) 
     ((last,),), new = db.execute("select max(id) from members"), []
     ((scheme,),) = db.execute("select id * 1000000000000 from items where kind = 'scheme'")
     for row in rows:
-        marks = row[4].casefold(), (row[2].casefold(), row[3].casefold(), row[6])
+        marks = hash(row[4].casefold()), hash((row[2].casefold(), row[3].casefold(), row[6]))
         if seen.isdisjoint(marks):
             seen.update(marks)
             new.append((last := last + 1, *row))
@@ -53,9 +53,7 @@ def preferences(db: sqlite3.Connection, rows: list[list[str]], _: set[object]) -
 
 
 def loyalty_id(db: sqlite3.Connection, rows: list[list[str]], _: set[object]) -> None:
-    free = (
-        "not exists (select 1 from members where loyalty_id = ?2 union all select 1 from identities where value = ?2)"
-    )
+    free = "?2 not in (select loyalty_id from members) and ?2 not in (select value from identities)"
     db.executemany(f"insert or ignore into loyalty_ids select ?2, id, ?3 {MEMBER} and {free}", (r[:3] for r in rows))
     db.executemany(f"replace into primary_ids select id, ?2 {MEMBER}", (row[:2] for row in rows if row[3] == "true"))
 
@@ -67,7 +65,8 @@ def reference_data(db: sqlite3.Connection, rows: list[list[str]], _: set[object]
 
 def main(job: str, database: str, file: str) -> None:
     db, seen = sqlite3.connect(database), set[object]()
-    db.executescript("pragma synchronous = full; pragma foreign_keys = on; pragma cache_size = -500000")
+    for pragma in ("synchronous = full", "foreign_keys = on", "cache_size = -500000", "temp_store = memory"):
+        db.execute(f"pragma {pragma}")
     with db, Path(file).open(newline="") as lines:
         rows = islice(csv.reader(lines), 1, None)
         while some := list(islice(rows, 10_000)):

@@ -38,8 +38,8 @@ class Listing:
         queries = [query for query in self._queries if connection.scalar(sa.select(query.exists()))]
         if not queries:
             return fetch(connection, self._queries[0])
-        keys = keys.drop_nulls().sort()
-        wanted = (query.where(query.selected_columns[0].in_(sa.select(listed(keys).c.value))) for query in queries)
+        keys = keys.drop_nulls().sort().unique(maintain_order=True)
+        wanted = (query.where(query.selected_columns[0] == listed(keys).c.value) for query in queries)
         return pl.concat(fetch(connection, query) for query in wanted)
 
 

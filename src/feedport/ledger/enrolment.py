@@ -40,7 +40,7 @@ class Enrolment(Upkeep):
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",),)
     takes: ClassVar[tuple[str, ...]] = ("match_fields",)
-    bytes_per_row: ClassVar[int] = 450
+    bytes_per_row: ClassVar[int] = 700
 
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)

@@ -82,9 +82,16 @@ class Matcher:
 def _marks(values: pl.DataFrame) -> pl.Series:
     if not all(column.count() for column in values):
         return nulls(values.height, pl.UInt64)
-    # By way of upper case, ß equals ss.
-    folded = values.select(pl.all().str.strip_chars().str.to_uppercase().str.to_lowercase().replace("", None))
-    return folded.select(pl.when(pl.all_horizontal(pl.all().is_not_null())).then(fingerprint(folded))).to_series()
+    folded = pl.DataFrame(map(_folded, values))
+    is_whole = pl.all_horizontal(pl.all().str.len_bytes() > 0)
+    return folded.select(pl.when(is_whole).then(fingerprint(folded))).to_series()
+
+
+def _folded(text: pl.Series) -> pl.Series:
+    """By way of upper case, ß equals ss. That way is slow, and ASCII does not need it."""
+    text = text.str.strip_chars().str.to_lowercase()
+    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
+    return text if is_ascii else text.str.to_uppercase().str.to_lowercase()
 
 
 class Marks:
