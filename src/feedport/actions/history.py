@@ -18,7 +18,7 @@ from feedport.db.bulk import listed
 from feedport.db.schema import feed_files, run_logs, runs, segments
 from feedport.db.storage import Storage
 from feedport.engine.intake import original_path
-from feedport.engine.records import RunRecord, find_runs
+from feedport.engine.records import STATUSES, RunRecord, find_runs
 from feedport.journal.segments import Journal
 
 __all__ = ["RunRecord"]
@@ -31,12 +31,18 @@ class LogLine:
     message: str
 
 
-def list_runs(storage: Storage, *, integration: str | None = None, limit: int = 50) -> list[RunRecord]:
+def list_runs(
+    storage: Storage, *, integration: str | None = None, status: str | None = None, limit: int = 50
+) -> list[RunRecord]:
+    if status is not None and status not in STATUSES:
+        raise WrongCall("there is no such status", at=status, remedy=f"Use one of: {', '.join(STATUSES)}.")
+    where = [runs.c.status == ("running" if status == "stopped" else status)] if status else []
     with storage.database.read() as connection:
-        if integration is None:
-            return find_runs(connection, limit=limit)
-        item = Catalog(connection, storage.vault).get(Integration, integration)
-        return find_runs(connection, feed_files.c.integration_id == item.id, limit=limit)
+        if integration is not None:
+            where.append(
+                feed_files.c.integration_id == Catalog(connection, storage.vault).get(Integration, integration).id
+            )
+        return [run for run in find_runs(connection, *where, limit=limit) if status in (None, run.status)]
 
 
 def require_run(storage: Storage, run_id: int) -> RunRecord:
@@ -62,13 +68,18 @@ def rejections(storage: Storage, run: RunRecord, limit: int) -> Iterator[pl.Data
             rejected = outcomes.drop_nulls("code").head(left)
             left -= rejected.height
             if rejected.height:
-                yield rejected.with_columns(first_name=_file_names(connection, rejected["first_file"]))
+                yield rejected.hstack(_first_files(connection, rejected["first_file"]))
 
 
-def _file_names(connection: sa.Connection, ids: pl.Series) -> pl.Series:
+def _first_files(connection: sa.Connection, ids: pl.Series) -> pl.DataFrame:
     wanted = feed_files.c.id.in_(sa.select(listed(ids.drop_nulls().unique()).c.value))
-    names = {file.id: file.name for file in connection.execute(feed_files.select().where(wanted))}
-    return ids.replace_strict(names, default=None, return_dtype=pl.String)
+    firsts = find_runs(connection, wanted, runs.c.rows.is_not(None))
+    names = {run.feed_file_id: run.file_name for run in firsts}
+    places = {run.feed_file_id: f"{run.output_name or run.file_name}, {run.counted_in}" for run in firsts}
+    texts = {"first_name": names, "first_place": places}
+    return pl.DataFrame(
+        {n: ids.replace_strict(by_id, default=None, return_dtype=pl.String) for n, by_id in texts.items()}
+    )
 
 
 def save_response(storage: Storage, run: RunRecord, path: Path) -> None:
@@ -80,6 +91,12 @@ def save_response(storage: Storage, run: RunRecord, path: Path) -> None:
 
 def save_original(storage: Storage, run: RunRecord, path: Path) -> None:
     _save(storage.files.path(original_path(run.sha256)), path)
+
+
+def save_output(storage: Storage, run: RunRecord, path: Path) -> None:
+    if run.output_sha256 is None:
+        raise WrongCall("no preprocessor made a file for it", at=f"run {run.id}", remedy="Ask for its original.")
+    _save(storage.files.path(original_path(run.output_sha256)), path)
 
 
 def require_folder_for(path: Path) -> None:

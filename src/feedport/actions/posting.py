@@ -15,11 +15,13 @@ from feedport.db.storage import Storage
 from feedport.engine import intake, outbox
 from feedport.engine.connections import Connections
 from feedport.engine.finishing import Notice, Report, finish, resume_all
-from feedport.engine.records import RunRecord
-from feedport.engine.run import check_original
+from feedport.engine.gate.failures import DENIED
+from feedport.engine.gate.sequence import RESTART
+from feedport.engine.records import RunRecord, get_run, log
+from feedport.engine.working import check_original, work_on
 from feedport.transports.paths import printable
 
-__all__ = ["Notice", "Report", "RunRecord", "pick_up", "reprocess", "run_file"]
+__all__ = ["Notice", "Report", "RunRecord", "pick_up", "refuse", "release", "reprocess", "run_file", "try_preprocessor"]
 
 CHUNK_BYTES = 4 << 20
 
@@ -30,19 +32,29 @@ def run_file(
     """Run a file from this machine. Its response is kept, but handed back only if the file was also picked up."""
     with storage.database.read() as connection:
         plan = _plan(storage, connection, integration)
-    name = printable(path.name)
-    with disk_faults(storage.home):
-        original = intake.keep(
-            storage.files, name, printable(str(path.absolute())), lambda write: _copy(path, write, progress)
-        )
+    original = _keep(storage, path, progress)
     with storage.database.write() as connection:
         run = intake.run_for(connection, plan, original, dry_run=dry_run or plan.integration.settings.dry_run)
     if run.status == "completed":
-        yield Notice(f"{name} was processed before, in run {run.id}. Nothing more was posted.")
+        yield Notice(f"{original.name} was processed before, in run {run.id}. Nothing more was posted.")
     if run.status == "completed" and dry_run:
         yield run
     else:
         yield from _finish(storage, plan, run, progress)
+
+
+def try_preprocessor(storage: Storage, integration: str, path: Path, progress: Progress = unwatched) -> RunRecord:
+    """Keep a file and what the preprocessor makes of it, in a dry run that goes no further."""
+    with storage.database.read() as connection:
+        plan = _plan(storage, connection, integration)
+    if plan.template.settings.preprocessor is None:
+        at = f"template {plan.template.settings.name}"
+        raise WrongCall("it has no preprocessor", at=at, remedy="Set its `preprocessor`.")
+    original = _keep(storage, path, progress)
+    with storage.database.write() as connection:
+        feed_file_id = intake.feed_file(connection, plan.integration.id, original)
+        run = intake.start(connection, plan, feed_file_id, dry_run=True, waived=None)
+    return work_on(storage, run, progress, only_preprocess=True)
 
 
 def pick_up(
@@ -85,6 +97,43 @@ def reprocess(
             f"{last.posted:,} rows of {run.file_name} had posted by run {last.id}. They stand, and do not post again."
         )
     yield from _finish(storage, plan, run, progress)
+
+
+def release(
+    storage: Storage, run_id: int, *, restart_sequence: bool = False, progress: Progress = unwatched
+) -> Iterator[Report]:
+    """Run a held file despite the checks that hold it, and no others."""
+    held = require_run(storage, run_id)
+    with storage.database.write() as connection:
+        plan, held = _plan(storage, connection, held.integration), _held(connection, run_id)
+        waived = {*held.waivers, *(held.held_by or "").split(), *([RESTART] if restart_sequence else [])}
+        log(connection, run_id, "An operator released the file.")
+        run = intake.take_over(connection, run_id, waived=" ".join(sorted(waived)))
+    yield from _finish(storage, plan, run, progress)
+
+
+def refuse(storage: Storage, run_id: int) -> Iterator[Report]:
+    """Refuse a held file, and tell the partner why."""
+    held = require_run(storage, run_id)
+    with storage.database.write() as connection:
+        plan, held = Plan.of(Catalog(connection, storage.vault), held.integration), _held(connection, run_id)
+        log(connection, run_id, "An operator refused the file.")
+        run = intake.take_over(connection, run_id, waived=DENIED, error=held.error)
+    yield from _finish(storage, plan, run, unwatched)
+
+
+def _held(connection: sa.Connection, run_id: int) -> RunRecord:
+    run = get_run(connection, run_id)
+    if run.status != "held" or run.dry_run:
+        problem = "it is a dry run" if run.dry_run else f"it is not held, as its status is {run.status}"
+        raise WrongCall(problem, at=f"run {run_id}", remedy="See `feedport runs list --status held`.")
+    return run
+
+
+def _keep(storage: Storage, path: Path, progress: Progress) -> intake.Original:
+    name, origin = printable(path.name), printable(str(path.absolute()))
+    with disk_faults(storage.home):
+        return intake.keep(storage.files, name, origin, lambda write: _copy(path, write, progress))
 
 
 def _plan(storage: Storage, connection: sa.Connection, integration: str) -> Plan:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from feedport.catalog.documents import Connection, Document, Integration, Owned, Partner, Scheme, Template
 from feedport.catalog.store import Catalog, D, kind_of
+from feedport.catalog.template_checks import row_faults, template_faults
 from feedport.core.errors import Fault
+from feedport.expressions import compiled
 from feedport.ledger.processes import PROCESSES
-from feedport.mapping.faults import faults
-from feedport.responses.faults import response_faults
+from feedport.responses.faults import code_faults
+
+RUN_ID = "response.run_id"
 
 
 def faults_of(document: Document, catalog: Catalog) -> Iterator[Fault]:
@@ -19,7 +22,7 @@ def faults_of(document: Document, catalog: Catalog) -> Iterator[Fault]:
         case Partner():
             yield from _of_partner(document, catalog)
         case Template():
-            yield from _of_template(document)
+            yield from template_faults(document)
         case Integration():
             yield from _of_integration(document, catalog)
 
@@ -42,21 +45,25 @@ def _of_partner(partner: Partner, catalog: Catalog) -> Iterator[Fault]:
         yield f"there is no process {process}", f"Grant any of: {', '.join(PROCESSES)}."
 
 
-def _of_template(template: Template) -> Iterator[Fault]:
-    filters = [template.filter] if template.filter else []
-    yield from faults(template.fields, template.process_type, [*template.outside, "record"], filters)
-    yield from template.format.faults(template.layout)
-    yield from response_faults(template.response, template.format, template.fields, template.outside)
-
-
 def _of_integration(integration: Integration, catalog: Catalog) -> Iterator[Fault]:
     yield from _unusable(Template, integration.template, integration, catalog)
-    if (template := catalog.find(Template, integration.template)) and template.settings.process is None:
-        yield f"template {integration.template} has no process", "Set its `process`."
-    if template and (process := template.settings.process_type):
-        yield from process.faults([f.target for f in template.settings.fields if f.target], integration.parameters)
+    if template := catalog.find(Template, integration.template):
+        yield from _with_template(integration, template.settings)
     for name in {connection for connection, _ in integration.folders.values()}:
         yield from _unusable(Connection, name, integration, catalog)
+
+
+def _with_template(integration: Integration, template: Template) -> Iterator[Fault]:
+    if process := template.process_type:
+        yield from process.faults([field.target for field in template.fields if field.target], integration.parameters)
+    elif not template.preprocessor:
+        yield f"template {template.name} has no process", "Set its `process`."
+    if integration.filter:
+        yield from row_faults(template, [integration.filter])
+    yield from code_faults(template.response, template.format, integration.error_mapping)
+    known = [*template.of_file, RUN_ID]
+    for name in compiled(integration.response.name).names - set(known) if integration.response.name else ():
+        yield f"the response's name reads {name}, which is no value of the file", f"Use any of: {', '.join(known)}."
 
 
 def _unusable(model: type[Template | Connection], name: str, user: Integration, catalog: Catalog) -> Iterator[Fault]:

@@ -2,17 +2,19 @@
 
 import re
 import zoneinfo
+from decimal import Decimal
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
-from feedport.catalog.record_types import RecordType
+from feedport.catalog.record_types import OF_FILE, Numbering, RecordType, Total
 from feedport.core.rules import Code
 from feedport.core.settings import Settings
+from feedport.expressions import ExpressionText
 from feedport.formats.delimited.settings import DelimitedSettings
-from feedport.formats.layout import Kind, Layout, Match
+from feedport.formats.layout import Layout, Match
 from feedport.formats.registry import FormatSettings
 from feedport.formats.xml.xslt import Preprocessor
 from feedport.ledger.activity_types import ActivityTypeSettings
@@ -121,12 +123,21 @@ class Template(Owned):
     process: Annotated[str, AfterValidator(_process)] | None = Field(
         None, description="What the rows mean. Without one, files can be checked but not run."
     )
+    file_name: Annotated[str, AfterValidator(_regex)] | None = Field(
+        None, description="A regular expression for the whole name. `(?P<day>...)` captures `filename.day`."
+    )
+    sequence: Numbering | None = Field(None, description="How the files are numbered.")
     preprocessor: Preprocessor | None = Field(None, description="Makes the file that the rest describes.")
     format: FormatSettings = Field(default_factory=DelimitedSettings, description="How the file is written.")
     fields: list[InputField] = Field(min_length=1, max_length=1000, description="In the order of the columns.")
     match: Match | None = Field(None, description="How to tell a row. By default, it is of no type in `records`.")
     records: list[RecordType] = Field([], max_length=100, description="Headers, footers and other types of record.")
-    filter: str | None = Field(None, description="An expression. A row for which it is not true is answered `SK`.")
+    unknown_records: Literal["reject", "refuse"] = Field(
+        "reject", description="A record that is no row and of no type: answer it `BR`, or refuse the file."
+    )
+    filter: ExpressionText | None = Field(
+        None, description="An expression. A row for which it is not true is answered `SK`."
+    )
     response: ResponseLayout = Field(default_factory=ResponseLayout, description="How the response is written.")
 
     @property
@@ -136,18 +147,40 @@ class Template(Owned):
     @property
     def layout(self) -> Layout:
         body = columns_of(self.fields)
-        kinds = []
-        for record in self.records:
-            own = columns_of(record.fields)
-            fills = [list(body).index(name) for name in own] if record.role == "body" else None
-            kinds.append(Kind(record.name, record.match, list(own.values()), fills))
-        return Layout(list(body.values()), self.match, kinds)
+        return Layout(list(body.values()), self.match, [record.kind(body) for record in self.records])
 
     @property
-    def outside(self) -> list[str]:
+    def of_name(self) -> list[str]:
+        """The names of the values that a file's name gives."""
+        return ["filename", *(f"filename.{capture}" for capture in re.compile(self.file_name or "").groupindex)]
+
+    @property
+    def of_file(self) -> list[str]:
         """The names of the values that hold for the whole file."""
-        whole = (record for record in self.records if record.role in ("header", "footer"))
-        return ["filename", *(f"{record.name}.{field.name}" for record in whole for field in record.fields)]
+        return [*self.of_name, *self.values_of(*OF_FILE)]
+
+    @property
+    def expects_heading(self) -> bool:
+        """Whether even a file with no rows must hold something."""
+        return self.format.needs_heading or any(record.required for record in self.with_role(*OF_FILE))
+
+    def with_role(self, *roles: str) -> list[RecordType]:
+        return [record for record in self.records if record.role in roles]
+
+    def values_of(self, *roles: str) -> list[str]:
+        return [name for record in self.with_role(*roles) for name in record.value_names]
+
+    def read_by(self, total: Total) -> tuple[RecordType | None, str | None]:
+        """The type of record that a total reads, unless that is the rows, and the field that it adds up."""
+        for record in self.records:
+            if record.role != "body" and (total.count == [record.name] or total.sum in record.value_names):
+                return record, record.value_names.get(total.sum or "")
+        return None, total.sum
+
+    def conditions_on(self, record: RecordType | None) -> list[str]:
+        """The expressions that totals ask of one type of record, or of the rows."""
+        totals = (total for stating in self.records for _, total in stating.totals)
+        return [total.when for total in totals if total.when and self.read_by(total)[0] is record]
 
 
 class Input(Settings):
@@ -177,10 +210,13 @@ class Input(Settings):
 
 
 class HandBack(Settings):
-    """Where the response to a picked-up file goes. It has that file's name."""
+    """Where the response to a picked-up file goes."""
 
     connection: str | None = Field(None, description="By default, the input's.")
     outbound: Folder | None = Field(None, description="By default, `outbound` beside the input's `inbound`.")
+    name: ExpressionText | None = Field(
+        None, description="An expression on `filename` and the file's other values. By default, the file's name."
+    )
     name_conflict: Literal["rename", "replace", "ignore", "fail"] = Field(
         "rename",
         description="When the name is taken: add `-1`, replace the old file, keep it, or wait until it is gone.",
@@ -198,10 +234,22 @@ class Integration(Owned):
     template: str = Field(description="The template of its files.")
     input: Input | None = Field(None, description="Without one, it takes only files named to `feedport run`.")
     response: HandBack = Field(default_factory=HandBack, description="Where responses go.")
+    filter: ExpressionText | None = Field(
+        None, description="An expression, like the template's. Both must be true of a row."
+    )
     parameters: Parameters = Field(default_factory=Parameters, description="Settings of the process.")
     error_mapping: dict[Code, MappedCode] = Field({}, description="The partner's words for Feedport's codes.")
     empty_file: Literal["accept", "accept_header", "refuse"] = Field(
         "accept_header", description="A file with no rows: accept it, accept it only with a header, or refuse it."
+    )
+    max_bad_share: Decimal | None = Field(
+        None, ge=0, lt=1, description="The greatest share of a file's rows that may be bad: `0.05` is one in twenty."
+    )
+    failed_gate: Literal["refuse", "hold"] = Field(
+        "refuse", description="A file with a wrong name or total, no rows or too many bad ones: refuse it, or hold it."
+    )
+    out_of_sequence: Literal["hold", "refuse"] = Field(
+        "hold", description="A file whose number is not the next: hold it until it is, or refuse it."
     )
     accept_reused_names: bool = Field(False, description="Take a file with other bytes under a name already used.")
     namespace: Name | None = Field(

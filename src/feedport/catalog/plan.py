@@ -10,6 +10,7 @@ from feedport.journal.step import KeySpace
 from feedport.ledger import terms
 from feedport.ledger.activity_types import ActivityTypeSettings
 from feedport.ledger.process import Process
+from feedport.mapping.graph import sensitive_targets
 from feedport.mapping.mapper import Mapper
 from feedport.responses.writer import Responder
 
@@ -43,12 +44,14 @@ class Plan:
 
     def responder(self, mapper: Mapper) -> Responder:
         template = self.template.settings
-        return Responder(template.response, template.format, mapper, self.integration.settings.error_mapping)
+        return Responder(
+            template.response, template.format, mapper, self.integration.settings.error_mapping, template.records
+        )
 
     def process(self, started_at: datetime) -> Process:
         partner, process = self.partner.settings, self.process_type
         schemes = [terms.Scheme(item.id, item.settings.name, item.settings) for item in self.schemes]
-        sensitive = frozenset(f.target for f in self.template.settings.fields if f.sensitive and f.target)
+        sensitive = sensitive_targets(self.template.settings.fields)
         grant, parameters = None if partner.is_hosting else partner.grant, self.integration.settings.parameters
         types: dict[str, ActivityTypeSettings] = {item.settings.name: item.settings for item in self.activity_types}
         filled: dict[str, str] = {f.target: f.type for f in self.template.settings.fields if f.target}

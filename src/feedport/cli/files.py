@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -51,18 +50,47 @@ def check(
     template: Annotated[str, typer.Argument(help="The template's name.")],
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The file to read.")],
     partner: Annotated[str | None, typer.Option(help="Read dates in this partner's time zone.")] = None,
+    name: Annotated[str | None, typer.Option(help="Read the file as if it had this name.")] = None,
+    preprocessed: Annotated[bool, typer.Option("--preprocessed", help="The file is a preprocessor's output.")] = False,
 ) -> None:
     """Print a file's valid rows as JSON Lines, and its problems on standard error. Nothing is posted."""
     from feedport.actions import checking
     from feedport.app import open_home
-    from feedport.cli.reports import described
+    from feedport.cli.reports import warn_of
 
-    valid = invalid = 0
-    for checked in checking.check(open_home(), template, file, partner):
+    valid = invalid = skipped = 0
+    for checked in checking.check(open_home(), template, file, partner, name=name, preprocessed=preprocessed):
         for rows in checked.rows.iter_slices(10_000):
             say_json_lines(rows.write_ndjson())
-        if checked.rejected.height:
-            print(described(checked.rejected, checked.file_name).str.join("\n").item(), file=sys.stderr)
-        valid, invalid = valid + checked.rows.height, invalid + checked.rejected.height
-    if invalid:
-        warn(f"{file.name}: {invalid:,} of {valid + invalid:,} rows are invalid.")
+        warn_of(checked.rejected, checked.warnings, checked.place)
+        aside = int((checked.rejected["code"] == "SK").sum())
+        valid, invalid, skipped = (
+            valid + checked.rows.height,
+            invalid + checked.rejected.height - aside,
+            skipped + aside,
+        )
+    for count, words in ((invalid, "invalid"), (skipped, "set aside by a filter")):
+        if count:
+            warn(f"{file.name}: {count:,} of {valid + invalid + skipped:,} rows are {words}.")
+
+
+def preprocess(
+    integration: Annotated[str, typer.Argument(help="The integration's name.")],
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The partner's file.")],
+    output: Annotated[Path, typer.Argument(dir_okay=False, help="Where to write what the preprocessor makes of it.")],
+    json: Json = False,
+) -> None:
+    """Test a preprocessor alone. Its output is kept as a linked feed file, and goes no further."""
+    from feedport.actions import history, posting
+    from feedport.app import open_home
+    from feedport.cli.reports import Reporter
+
+    if output.exists() and output.samefile(file):
+        raise WrongCall("the output would replace the file itself", at=str(output), remedy="Name another path.")
+    history.require_folder_for(output)
+    storage = open_home()
+    run = posting.try_preprocessor(storage, integration, file)
+    Reporter(storage, json, None).report([run])
+    if run.error:
+        raise typer.Exit(1)
+    history.save_output(storage, run, output)

@@ -16,7 +16,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (catalog.apply, files.run, files.check, templates.infer, ledger.balances, ledger.verify, demo.demo):
+for command in (
+    catalog.apply,
+    files.run,
+    files.check,
+    files.preprocess,
+    templates.infer,
+    ledger.balances,
+    ledger.verify,
+    demo.demo,
+):
     app.command()(command)
 app.command("eval", context_settings=expressions.SETTINGS)(expressions.evaluate)
 app.add_typer(runs.app, name="runs")

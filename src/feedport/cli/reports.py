@@ -1,5 +1,6 @@
 """Showing runs and their rejected rows."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,12 @@ from feedport.app import Storage
 from feedport.cli.output import CONTROLS, say, say_json, say_table, warn
 from feedport.core.errors import FeedportError
 
+STATUSES = {
+    "bad_xml": "refused (bad_xml)",
+    "xslt_failed": "refused (xslt_failed)",
+    "no_processing": "ended after the preprocessor (no_processing)",
+}
+
 
 def as_json(run: RunRecord) -> dict[str, Any]:
     return {
@@ -25,6 +32,7 @@ def as_json(run: RunRecord) -> dict[str, Any]:
         "integration": run.integration,
         "file": run.file_name,
         "feed_file": run.feed_file_id,
+        "output_feed_file": run.output_id,
         "error": run.error,
         "waiting": run.waiting,
         "started_at": run.started_at.isoformat(),
@@ -33,20 +41,34 @@ def as_json(run: RunRecord) -> dict[str, Any]:
 
 
 def summary(run: RunRecord) -> str:
-    words = f"{run.file_name}: {'dry run' if run.dry_run else 'run'} {run.id} {run.status}."
+    status = STATUSES.get(run.status, run.status)
+    words = f"{run.file_name}: {'dry run' if run.dry_run else 'run'} {run.id} {status}."
+    if run.status == "held" and not run.dry_run:
+        return f"{words} Nothing was posted. Decide with `feedport runs release {run.id}`, or `refuse`."
     if run.rows is None:
         return f"{words} Nothing was posted."
     posted, rejected = ("would post", "would be rejected") if run.dry_run else ("posted", "rejected")
     return f"{words} Of {run.rows:,} rows, {run.posted:,} {posted} and {run.rejected:,} {rejected}."
 
 
-def described(rejected: pl.DataFrame, file_name: str) -> pl.Series:
-    """A line for each rejected row."""
-    words = pl.format("{}, line {}: {} {}. {}", pl.lit(file_name), "line", "code", "message", "reason")
+def described(rejected: pl.DataFrame, place: str) -> str:
+    """A line for each rejected row. `place` is the file's name, and the word for what its numbers count."""
+    words = pl.format("{} {}: {} {}. {}", pl.lit(place), "line", "code", "message", "reason")
     if "first_name" in rejected.columns:
-        first = pl.format(" See {}, line {} (feed file {}).", "first_name", "first_line", "first_file")
+        first = pl.format(" See {} {} (feed file {}).", "first_place", "first_line", "first_file")
         words += first.fill_null("")
-    return rejected.select(words.str.replace_all(CONTROLS, "\ufffd")).to_series()
+    return _lines(rejected, words)
+
+
+def warn_of(rejected: pl.DataFrame, warnings: pl.DataFrame, place: str) -> None:
+    if rejected.height:
+        print(described(rejected, place), file=sys.stderr)
+    if warnings.height:
+        print(_lines(warnings, pl.format("{} {}: Warning. {}", pl.lit(place), "line", "reason")), file=sys.stderr)
+
+
+def _lines(rows: pl.DataFrame, words: pl.Expr) -> str:
+    return str(rows.select(words.str.replace_all(CONTROLS, "\ufffd").str.join("\n")).item())
 
 
 def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) -> None:
@@ -57,6 +79,7 @@ def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) 
     facts = [
         ("Integration", run.integration),
         ("Feed file", f"{run.feed_file_id}, {run.file_size:,} bytes, from {run.origin}"),
+        ("Preprocessed", run.output_id and f"into feed file {run.output_id}, {run.output_name}"),
         ("Started", f"{run.started_at:%F %T} UTC"),
         ("Ended", run.ended_at and f"{run.ended_at:%F %T} UTC"),
         ("Error", run.error),
@@ -64,7 +87,7 @@ def show_run(storage: Storage, run: RunRecord, limit: int, *, wants_json: bool) 
     ]
     say_table([fact for fact in facts if fact[1]])
     for rejected in history.rejections(storage, run, limit):
-        print(described(rejected, run.file_name).str.join("\n").item(), flush=True)
+        print(described(rejected, f"{run.output_name or run.file_name}, {run.counted_in}"), flush=True)
     if run.rejected > limit:
         say(f"{run.rejected - limit:,} more rows were rejected. `--limit 0` shows them all.")
     return None
@@ -108,11 +131,11 @@ class Reporter:
             say(summary(run) + (f" See why with `feedport runs show {run.id}`." if run.rejected else ""))
         if run.error:
             warn(run.error)
-        self.has_failed |= run.status != "completed"
+        self.has_failed |= run.error is not None
 
     def _save(self, run: RunRecord, path: Path) -> None:
         if path.is_dir():
-            path /= run.file_name
+            path /= run.response_name or run.file_name
         elif self._saved:
             return self.report([Notice(f"{path} holds the first response."), _elsewhere(run)])
         self._saved += 1

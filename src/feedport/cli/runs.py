@@ -1,18 +1,23 @@
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from feedport.cli.options import DryRun, Json, Response, RunId
-from feedport.cli.output import progress_bar, say, say_json, say_table
+from feedport.cli.options import DryRun, Json, Response, RunId, Yes
+from feedport.cli.output import plain, progress_bar, say, say_json, say_table
 from feedport.core.errors import WrongCall
 
-app = typer.Typer(help="Look at runs, and run their files again.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from feedport.actions.history import RunRecord
+
+app = typer.Typer(help="Look at runs, run their files again, and decide on held ones.", no_args_is_help=True)
 
 
 @app.command("list")
 def list_runs(
     integration: Annotated[str | None, typer.Option(help="Only this integration's.")] = None,
+    status: Annotated[str | None, typer.Option(help="Only those with this status, such as held.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most runs to list.")] = 50,
     json: Json = False,
 ) -> None:
@@ -21,7 +26,7 @@ def list_runs(
     from feedport.app import open_home
     from feedport.cli.reports import as_json
 
-    runs = history.list_runs(open_home(), integration=integration, limit=limit)
+    runs = history.list_runs(open_home(), integration=integration, status=status, limit=limit)
     if json:
         for run in runs:
             say_json(as_json(run))
@@ -31,8 +36,8 @@ def list_runs(
     ]
     for run in runs:
         note = " (dry run)" if run.dry_run else " (hand-back waiting)" if run.waiting else ""
-        status, started = run.status + note, f"{run.started_at:%F %T}"
-        rows.append((run.id, started, run.integration, run.file_name, status, run.rows, run.posted, run.rejected))
+        state, started = run.status + note, f"{run.started_at:%F %T}"
+        rows.append((run.id, started, run.integration, run.file_name, state, run.rows, run.posted, run.rejected))
     say_table(rows)
 
 
@@ -42,6 +47,7 @@ def show(
     limit: Annotated[int, typer.Option(min=0, help="The most rejected rows to show; 0 for all.")] = 50,
     response: Response = None,
     original: Annotated[Path | None, typer.Option(help="Write the file as it came to this path.")] = None,
+    output: Annotated[Path | None, typer.Option(help="Write what its preprocessor made to this path.")] = None,
     json: Json = False,
 ) -> None:
     """Show a run, and why each rejected row did not post."""
@@ -49,13 +55,19 @@ def show(
     from feedport.app import open_home
     from feedport.cli.reports import show_run
 
-    if response and original and response.absolute() == original.absolute():
-        raise WrongCall("the original would replace the response", at=str(response), remedy="Give each its own path.")
     storage = open_home()
     run = history.require_run(storage, run_id)
-    for save, path in ((history.save_response, response), (history.save_original, original)):
-        if path:
-            save(storage, run, path / run.file_name if path.is_dir() else path)
+    wanted = (
+        (history.save_response, response, run.response_name),
+        (history.save_original, original, run.file_name),
+        (history.save_output, output, run.output_name),
+    )
+    saves = [(save, path / (name or run.file_name) if path.is_dir() else path) for save, path, name in wanted if path]
+    for path, count in Counter(path.absolute() for _, path in saves).items():
+        if count > 1:
+            raise WrongCall("one file would replace the other", at=str(path), remedy="Give each its own path.")
+    for save, path in saves:
+        save(storage, run, path)
     show_run(storage, run, limit or run.rejected, wants_json=json)
 
 
@@ -76,7 +88,7 @@ def reprocess(
     dry_run: DryRun = False,
     response: Response = None,
     json: Json = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Try the rejected rows of a run's file again, on the newest revisions. An unfinished run resumes instead."""
     from feedport.actions import history, posting
@@ -90,3 +102,45 @@ def reprocess(
     with progress_bar() as progress:
         reporter.report(posting.reprocess(storage, run_id, dry_run=dry_run, progress=progress))
     raise typer.Exit(int(reporter.has_failed))
+
+
+@app.command()
+def release(
+    run_id: RunId,
+    restart_sequence: Annotated[
+        bool, typer.Option("--restart-sequence", help="Count on from this file's number, even if it is an earlier one.")
+    ] = False,
+    response: Response = None,
+    json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Post a held file despite the checks that hold it."""
+    from feedport.actions import history, posting
+    from feedport.app import open_home
+    from feedport.cli.reports import Reporter
+
+    storage = open_home()
+    reporter, run = Reporter(storage, json, response), history.require_run(storage, run_id)
+    _confirm_held(run, "Post it all the same?", yes)
+    with progress_bar() as progress:
+        reporter.report(posting.release(storage, run_id, restart_sequence=restart_sequence, progress=progress))
+    raise typer.Exit(int(reporter.has_failed))
+
+
+@app.command()
+def refuse(run_id: RunId, response: Response = None, json: Json = False, yes: Yes = False) -> None:
+    """Refuse a held file. The partner gets a rejection, and nothing posts."""
+    from feedport.actions import history, posting
+    from feedport.app import open_home
+    from feedport.cli.reports import Reporter
+
+    storage = open_home()
+    reporter, run = Reporter(storage, json, response), history.require_run(storage, run_id)
+    _confirm_held(run, "Refuse it?", yes)
+    reporter.report(posting.refuse(storage, run_id))
+    raise typer.Exit(int(history.require_run(storage, run_id).status != "refused"))
+
+
+def _confirm_held(run: "RunRecord", question: str, yes: bool) -> None:
+    if run.status == "held" and not run.dry_run and not yes:
+        typer.confirm(f"{plain(run.error)}\n{question}", abort=True, err=True)

@@ -11,8 +11,9 @@ from feedport.db.schema import feed_files, runs
 from feedport.db.storage import Storage
 from feedport.engine import intake, outbox
 from feedport.engine.connections import Connections
+from feedport.engine.gate.sequence import next_in_turn
 from feedport.engine.records import RunRecord, find_runs, get_run
-from feedport.engine.run import work_on
+from feedport.engine.working import work_on
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,34 @@ def resume_all(storage: Storage, plan: Plan, connections: Connections, progress:
                 continue
             mine = intake.take_over(connection, run.id)
         yield from finish(storage, plan, connections, _resumed(storage, mine, progress), progress)
+    yield from _in_turn(storage, plan, connections, progress)
 
 
 def finish(
     storage: Storage, plan: Plan, connections: Connections, run: RunRecord, progress: Progress
 ) -> Iterator[Report]:
-    """Work on a run unless it has ended, and hand back what is owed for it."""
+    """Work on a run unless it has ended, hand back what is owed for it, and go on to files that waited for it."""
+    yield from _finished(storage, plan, connections, run, progress)
+    if not run.dry_run:
+        yield from _in_turn(storage, plan, connections, progress)
+
+
+def _in_turn(storage: Storage, plan: Plan, connections: Connections, progress: Progress) -> Iterator[Report]:
+    tried = set()
+    while rule := plan.template.settings.sequence:
+        with storage.database.write() as connection:
+            held = next_in_turn(connection, plan.integration.id, rule)
+            # The revisions that it pins may count otherwise.
+            if held is None or held.id in tried:
+                return
+            tried.add(held.id)
+            mine = intake.take_over(connection, held.id)
+        yield from _finished(storage, plan, connections, mine, progress)
+
+
+def _finished(
+    storage: Storage, plan: Plan, connections: Connections, run: RunRecord, progress: Progress
+) -> Iterator[Report]:
     run = _ended(storage, run, progress) if run.status == "running" else run
     faults = list(_settled(storage, plan, connections, run.id))
     yield replace(run, waiting=_current(storage, run).waiting) if faults else run

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,7 +14,7 @@ from feedport.db.database import upsert
 from feedport.db.files import FileStore
 from feedport.db.leases import lease
 from feedport.db.schema import feed_files, runs
-from feedport.engine.records import UNFINISHED, RunRecord, find_runs, get_run, log
+from feedport.engine.records import REFUSED, UNFINISHED, RunRecord, find_runs, get_run, log
 
 Fetch = Callable[[Callable[[bytes], object]], None]
 
@@ -59,7 +60,7 @@ def run_for(connection: sa.Connection, plan: Plan, original: Original, *, dry_ru
 
     A run that comes back as `running` is this process's to work on.
     """
-    feed_file_id = _feed_file(connection, plan.integration.id, original)
+    feed_file_id = feed_file(connection, plan.integration.id, original)
     last = last_run_that_counts(connection, feed_file_id)
     if last and last.status == "completed":
         return last
@@ -70,18 +71,20 @@ def resume_or_start(connection: sa.Connection, plan: Plan, feed_file_id: int, *,
     last = last_run_that_counts(connection, feed_file_id)
     if last and last.status in UNFINISHED and not dry_run:
         return take_over(connection, last.id)
-    return _start(connection, plan, feed_file_id, dry_run=dry_run)
+    if last and last.status == "held" and not dry_run:
+        # It has posted nothing, so it may meet the gate again on the newest revisions.
+        return take_over(connection, last.id, **_pins(plan))
+    return start(connection, plan, feed_file_id, dry_run=dry_run, waived=last.waived if last else None)
 
 
 def last_run_that_counts(connection: sa.Connection, feed_file_id: int) -> RunRecord | None:
     """A dry run and a refused one posted nothing, so what an earlier run posted still stands."""
-    counts = (runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, runs.c.status != "refused")
+    counts = (runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, runs.c.status.not_in([*REFUSED, "no_processing"]))
     return next(iter(find_runs(connection, *counts, limit=1)), None)
 
 
-def _start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool) -> RunRecord:
-    values = {"feed_file_id": feed_file_id, "catalog_version": plan.version, "dry_run": dry_run, **lease()}
-    values |= {"counted_in": plan.template.settings.format.counted_in}
+def start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: bool, waived: str | None) -> RunRecord:
+    values = {"feed_file_id": feed_file_id, "dry_run": dry_run, "waived": waived, **_pins(plan), **lease()}
     values |= {"status": "running", "token": 1, "checkpoint": 0, "posted": 0, "rejected": 0, "started_at": now()}
     run_id = connection.execute(runs.insert().returning(runs.c.id), values).scalar_one()
     pinned = (
@@ -92,19 +95,24 @@ def _start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run:
     return get_run(connection, run_id)
 
 
-def take_over(connection: sa.Connection, run_id: int) -> RunRecord:
+def _pins(plan: Plan) -> dict[str, Any]:
+    return {"catalog_version": plan.version, "counted_in": plan.template.settings.format.counted_in}
+
+
+def take_over(connection: sa.Connection, run_id: int, **changes: Any) -> RunRecord:
     """Raising the token keeps a worker that was only slow from ever committing again."""
-    values = {"status": "running", "token": runs.c.token + 1, "error": None, "ended_at": None, **lease()}
+    values = {"status": "running", "token": runs.c.token + 1, "error": None, "ended_at": None, "held_by": None}
+    values |= lease() | changes
     connection.execute(runs.update().where(runs.c.id == run_id).values(values))
     run = get_run(connection, run_id)
     log(connection, run_id, f"Resumed after line {run.checkpoint}." if run.checkpoint else "Resumed from the start.")
     return run
 
 
-def _feed_file(connection: sa.Connection, integration_id: int, original: Original) -> int:
+def feed_file(connection: sa.Connection, integration_id: int, original: Original, parent_id: int | None = None) -> int:
     same = {"integration_id": integration_id, "name": original.name, "sha256": original.sha256}
     insert = upsert(feed_files).values(
-        **same, size=original.size, origin=original.origin, picked_up=False, received_at=now()
+        **same, size=original.size, origin=original.origin, picked_up=False, received_at=now(), parent_id=parent_id
     )
     locked = insert.on_conflict_do_update(index_elements=list(same), set_={"size": original.size})
     return int(connection.execute(locked.returning(feed_files.c.id)).scalar_one())

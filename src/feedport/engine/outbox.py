@@ -15,11 +15,12 @@ from feedport.db.storage import Storage
 from feedport.engine.connections import Connections
 from feedport.engine.delivery import Delivery
 from feedport.engine.names import move, timed
-from feedport.engine.records import RunRecord, get_run, log
+from feedport.engine.records import REFUSED, RunRecord, get_run, log
 from feedport.transports.base import Transport
 
 # `respond` becomes `publish` once the response is on the server under its hidden name.
 Task = Literal["respond", "publish", "clear"]
+ENDED = ("completed", "no_processing", *REFUSED)
 
 
 def owe(connection: sa.Connection, run_id: int, task: Task, path: str | None = None) -> None:
@@ -31,7 +32,7 @@ def settle(
 ) -> Iterator[FeedportError]:
     """Do what is owed for an integration's ended runs, or for one of them, and give the faults."""
     due = sa.select(outbox.c.id).select_from(outbox.join(runs).join(feed_files)).order_by(outbox.c.id)
-    due = due.where(feed_files.c.integration_id == plan.integration.id, runs.c.status.in_(["completed", "refused"]))
+    due = due.where(feed_files.c.integration_id == plan.integration.id, runs.c.status.in_(ENDED))
     with storage.database.read() as connection:
         ids = list(connection.scalars(due.where(runs.c.id == run_id) if run_id else due))
     for row in filter(None, (take(storage.database, outbox, row_id) for row_id in ids)):
@@ -68,7 +69,7 @@ class _Errand:
         """Take the partner's file out of the processed folder, if it does not belong there."""
         source, path = self._integration.input, self._row.path
         assert source is not None
-        if self._run.status == "completed" and not source.delete_on_success:
+        if self._run.status == "no_processing" or (self._run.status == "completed" and not source.delete_on_success):
             return None
         transport = self._connections[source.connection]
         if self._run.status == "completed":
@@ -84,9 +85,8 @@ class _Errand:
             return None
         connection, folder = self._integration.outbound
         source = self._storage.files.path(self._run.response)
-        delivery = Delivery(
-            self._connections[connection], source, folder, self._run.file_name, self._integration.response
-        )
+        name = self._run.response_name or self._run.file_name
+        delivery = Delivery(self._connections[connection], source, folder, name, self._integration.response)
         if self._row.task == "publish":
             return delivery.publish_again(self._row.path)
         if not self._integration.response.temporary_name:

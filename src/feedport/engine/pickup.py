@@ -23,7 +23,7 @@ from feedport.engine.connections import Connections
 from feedport.engine.finishing import Notice, Report, finish
 from feedport.engine.names import free, timed
 from feedport.engine.records import RunRecord, log
-from feedport.engine.run import work_on
+from feedport.engine.working import work_on
 from feedport.transports.base import NameTaken, RemoteFile
 from feedport.transports.paths import printable
 

@@ -1,42 +1,155 @@
 """Reading a file through its template, on several threads."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar
 
 import polars as pl
 
 from feedport.catalog.documents import Template
+from feedport.core.errors import BadFile
 from feedport.core.threads import ahead
 from feedport.db.storage import Storage
-from feedport.formats.rows import Block
+from feedport.engine.gate.failures import Failure
+from feedport.engine.surroundings import Surroundings, at_start, captures
+from feedport.formats.rows import Block, Reader
 from feedport.ledger.references import references_of
 from feedport.mapping.mapper import Context, Mapper
 from feedport.responses.writer import Read
 
+if TYPE_CHECKING:
+    from feedport.engine.gate.controls import Controls
+
 # Each holds a block in memory, so more cores do not mean more of them. Polars spreads their work over the cores.
 WORKERS = 2
+MOST_WARNINGS = 100
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """A piece of the file whose other records have been read. `counted` is what they add to the totals."""
+
+    body: Callable[[], Block] | None
+    surroundings: Surroundings
+    counted: list[pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Worked(Generic[T]):
+    finished: list[T]
+    counted: list[pl.DataFrame]
+    warnings: pl.DataFrame
+
+
 class Reading:
-    def __init__(self, source: BinaryIO, name: str, template: Template, mapper: Mapper) -> None:
-        self.reader, self._mapper = template.format.reader(source, template.layout, name), mapper
-        places = zip(mapper.columns, self.reader.positions, strict=True)
-        self._positions = {field: position for field, position in places if position is not None}
-        mapper.require(self._positions, name)
+    """Once its blocks have all been taken, `values` and `failures` are whole."""
 
-    def blocks(self, finish: Callable[[Read], T]) -> AbstractContextManager[Iterator[T]]:
-        """Give what `finish` makes of each block, in file order."""
-        cuts = (piece.body for piece in self.reader.pieces() if piece.body)
-        return ahead(lambda cut: finish(self._read(cut())), cuts, by=WORKERS)
+    def __init__(self, template: Template, context: Context, file_name: str, filters: Sequence[str] = ()) -> None:
+        filters = [*([template.filter] if template.filter else []), *filters]
+        self.mapper = Mapper(template.fields, template.process_type, context, filters, template.conditions_on(None))
+        self.name, self.counted_in = file_name, template.format.counted_in
+        self.input_names: list[str] = []
+        self.has_heading, self.failures = False, list[Failure]()
+        self.notes, self.warnings = list[str](), list[str]()
+        self._template, self._context, self._file_name = template, context, file_name
+        self._surroundings = at_start(dict.fromkeys(template.of_file) | {"filename": file_name})
 
-    def _read(self, block: Block) -> Read:
-        cells = {field: block.cells.to_series(position) for field, position in self._positions.items()}
-        mapped = self._mapper.map(block.lines, cells, block.broken, block.tidy, {})
-        return Read(block, self.reader.dialect, cells, mapped)
+    @property
+    def values(self) -> Mapping[str, str | None]:
+        return self._surroundings.values
+
+    @contextmanager
+    def blocks(self, source: BinaryIO, name: str, finish: Callable[[Read], T]) -> Iterator[Iterator[T]]:
+        """Give what `finish` makes of each block, in file order. Messages call the source `name`."""
+        self.name = name
+        self._read_name()
+        if self.mapper.outside & set(self._template.values_of("footer")):
+            self._read_footers(source)
+        reader, controls = self._open(source), self._controls()
+        places = zip(self.mapper.columns, reader.positions, strict=True)
+        positions = {field: position for field, position in places if position is not None}
+        self.mapper.require(positions, name)
+
+        def work(stretch: Stretch) -> Worked[T]:
+            if stretch.body is None or not len((block := stretch.body()).lines):
+                return Worked([], stretch.counted, pl.DataFrame())
+            cells = {field: block.cells.to_series(position) for field, position in positions.items()}
+            outside = stretch.surroundings.of_rows(block, self.mapper.outside)
+            mapped = self.mapper.map(block.lines, cells, block.broken, block.tidy, outside)
+            counted = [controls.counted(block, self.mapper, mapped)] if controls else []
+            return Worked(
+                [finish(Read(block, reader.dialect, cells, mapped))], [*stretch.counted, *counted], mapped.warnings
+            )
+
+        with ahead(work, self._stretches(reader, controls), by=WORKERS) as results:
+            yield self._checked(results, reader, controls)
+
+    def _read_name(self) -> None:
+        template = self._template
+        if (found := captures(template, self._file_name)) is not None:
+            self._surroundings = at_start({**self.values, **found})
+            return
+        remedy = "Send it under a name that does, or change the template's `file_name`."
+        error = BadFile(f"the name does not match {template.file_name}", at=self._file_name, remedy=remedy)
+        if self.mapper.outside & set(template.of_name[1:]):
+            raise error
+        self.failures.append(Failure("name", error))
+
+    def _read_footers(self, source: BinaryIO) -> None:
+        """Rows that take a footer's values cost a first pass, which cuts no row into cells."""
+        for _ in self._stretches(self._open(source), self._controls()):
+            pass
+        self._surroundings = at_start(self.values)
+        source.seek(0)
+
+    def _open(self, source: BinaryIO) -> Reader:
+        reader = self._template.format.reader(source, self._template.layout, self.name)
+        self.input_names = reader.names
+        return reader
+
+    def _controls(self) -> "Controls | None":
+        template = self._template
+        if not template.records and not template.match:
+            return None
+        from feedport.engine.gate.controls import Controls
+
+        # Unless a footer ends each batch, rows below a garbled header would take the values of the batch before.
+        is_closed = any(record.required for record in template.with_role("batch_footer"))
+        could_misread = not is_closed and bool(self.mapper.outside & set(template.values_of("batch_header")))
+        return Controls(
+            template, self._context, self.name, is_strict=template.unknown_records == "refuse" or could_misread
+        )
+
+    def _stretches(self, reader: Reader, controls: "Controls | None") -> Iterator[Stretch]:
+        for piece in reader.pieces():
+            others = ((kind, block) for kind, block in piece.others.items() if len(block.lines))
+            records = {kind: controls.read(kind, block, self.values) for kind, block in others} if controls else {}
+            if records:
+                self._surroundings = self._surroundings.then(self._template, {k: r.values for k, r in records.items()})
+            yield Stretch(piece.body, self._surroundings, [some.counted for some in records.values()])
+
+    def _checked(self, results: Iterator[Worked[T]], reader: Reader, controls: "Controls | None") -> Iterator[T]:
+        warned = 0
+        for worked in results:
+            if controls:
+                controls.add(worked.counted)
+            for warning in worked.warnings.head(max(0, MOST_WARNINGS - warned)).rows(named=True):
+                self.warnings.append(f"{self.name}, {self.counted_in} {warning['line']}: {warning['reason']}")
+            warned += worked.warnings.height
+            yield from worked.finished
+        if warned > MOST_WARNINGS:
+            self.warnings.append(
+                f"{warned - MOST_WARNINGS} more values took their defaults. `feedport check` lists them."
+            )
+        self.notes = reader.notes
+        # A file with nothing at all in it is for the rule on empty files to judge.
+        self.has_heading = reader.has_heading or bool(controls and controls.order.has_records)
+        if controls and self.has_heading:
+            self.failures += controls.finish()
 
 
 def context_of(storage: Storage, zone: str, started_at: datetime) -> Context:

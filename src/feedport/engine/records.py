@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 import sqlalchemy as sa
 
@@ -12,8 +12,10 @@ from feedport.db.leases import is_held
 from feedport.db.schema import feed_files, items, outbox, run_logs, runs
 
 # `stopped` is not stored: it is a running run whose worker is gone.
-Status = Literal["running", "stopped", "failed", "completed"] | Refusal
+Status = Literal["running", "stopped", "failed", "held", "no_processing", "completed", Refusal]
+STATUSES: tuple[Status, ...] = get_args(Status)
 UNFINISHED = ("running", "stopped", "failed")
+REFUSED: tuple[Refusal, ...] = get_args(Refusal)
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,28 @@ class RunRecord:
     rejected: int
     error: str | None
     response: str | None
+    response_name: str | None
+    counted_in: str
+    held_by: str | None
+    waived: str | None
+    # The feed file that its preprocessor made, which it reads instead of its own.
+    output_id: int | None
+    output_name: str | None
+    output_sha256: str | None
     # What keeps the response, or the tidying of the partner's folders, from being done.
     waiting: str | None
     started_at: datetime
     ended_at: datetime | None
 
+    @property
+    def waivers(self) -> list[str]:
+        return (self.waived or "").split()
 
+
+_OUTPUTS = feed_files.alias()
 _ELSEWHERE = {
+    "output_name": sa.select(_OUTPUTS.c.name).where(_OUTPUTS.c.id == runs.c.output_id).scalar_subquery(),
+    "output_sha256": sa.select(_OUTPUTS.c.sha256).where(_OUTPUTS.c.id == runs.c.output_id).scalar_subquery(),
     "integration": items.c.name,
     "integration_id": items.c.id,
     "file_name": feed_files.c.name,
@@ -71,6 +88,12 @@ def find_runs(connection: sa.Connection, *where: sa.ColumnElement[bool], limit: 
 
 def get_run(connection: sa.Connection, run_id: int) -> RunRecord:
     return find_runs(connection, runs.c.id == run_id, limit=1)[0]
+
+
+def has_passed(connection: sa.Connection, feed_file_id: int) -> bool:
+    """Whether a file has passed the gate for real, so that rows of it may have posted."""
+    passed = sa.exists().where(runs.c.feed_file_id == feed_file_id, ~runs.c.dry_run, runs.c.rows.is_not(None))
+    return bool(connection.scalar(sa.select(passed)))
 
 
 def log(connection: sa.Connection, run_id: int, message: str, level: str = "info") -> None:

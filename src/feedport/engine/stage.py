@@ -91,6 +91,14 @@ class Stage:
             self._put(batch, first)
         return None
 
+    def tie_keys_to(self, digest: str) -> None:
+        """Make each key depend on the digest of the file's rows, too."""
+        tied = Spill(self._scratch)
+        for batch in self.batches:
+            for keys in self._keys.frames(batch.number):
+                tied.add(batch.number, numbered(keys, pl.lit(digest)))
+        self._keys = tied
+
     def number_equal_rows(self) -> None:
         """Give the second, third and later of equal rows keys of their own, so that each of them posts."""
         placed = (self._first_keys(b).with_row_index("row").with_columns(_number(b)) for b in self.batches)

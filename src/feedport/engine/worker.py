@@ -61,10 +61,11 @@ class Worker:
         )
         log(connection, self.run.id, f"Lines {lines[0]} to {lines[-1]}: {posted} posted, {rejected} rejected.")
 
-    def end(self, status: Status, *, error: str | None = None, response: str | None = None) -> None:
+    def end(self, status: Status, *, error: str | None = None, **values: str | None) -> None:
         with self.storage.database.write() as connection:
-            self.update(connection, status=status, error=error, response=response, ended_at=now())
-            log(connection, self.run.id, f"{status.title()}. {error or ''}".strip(), "error" if error else "info")
+            self.update(connection, status=status, error=error, ended_at=now(), **values)
+            words = f"Ended with the status {status}."
+            log(connection, self.run.id, f"{words} {error or ''}".strip(), "error" if error else "info")
 
     def _mine(self) -> sa.ColumnElement[bool]:
         return sa.and_(runs.c.id == self.run.id, runs.c.token == self.run.token)

@@ -1,0 +1,79 @@
+"""What keeps a template from being published."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from feedport.catalog.documents import Template
+from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
+from feedport.core.errors import Fault
+from feedport.formats.layout import BODY
+from feedport.mapping.faults import faults
+from feedport.mapping.fields import columns_of
+from feedport.responses.faults import response_faults
+
+# Names that mean something else where a field, a total or an expression names a value.
+RESERVED = (BODY, ALL, "filename", "record")
+PLACES = {"name", "column", "aliases", "start", "length", "path", "comments"}
+
+
+def template_faults(template: Template) -> Iterator[Fault]:
+    for name, count in Counter(record.name for record in template.records).items():
+        if count > 1 or name in RESERVED:
+            yield f"the name {name} of a record is taken", "Give it another."
+    yield from row_faults(template, [template.filter] if template.filter else [])
+    for record in template.records:
+        for cause, remedy in _of_variant(record, template) if record.role == "body" else _of_record(record, template):
+            yield f"record {record.name}: {cause}", remedy
+    if template.sequence and template.sequence.source not in template.of_file[1:]:
+        remedy = "Name a field of a header or footer as RECORD.FIELD, or a capture as filename.CAPTURE."
+        yield f"the sequence's source {template.sequence.source} is no value of the file", remedy
+    yield from template.format.faults(template.layout)
+    yield from response_faults(template.response, template.format, template.fields, template.of_file, template.records)
+    if template.preprocessor:
+        yield from template.preprocessor.faults()
+
+
+def row_faults(template: Template, filters: Sequence[str]) -> Iterator[Fault]:
+    outside = [*template.of_file, *template.values_of("batch_header"), "record"]
+    return faults(template.fields, template.process_type, outside, [*filters, *template.conditions_on(None)])
+
+
+def _of_variant(record: RecordType, template: Template) -> Iterator[Fault]:
+    columns, names = columns_of(template.fields), Counter(field.name for field in record.fields)
+    if not names.keys() & columns.keys():
+        yield "it gives no field of the template a place", "List them in its `fields`."
+    for field in record.fields:
+        if field.name not in columns and not field.name.startswith("_"):
+            yield f"{field.name} is no field of the template with a column", "Name one, or start it with _ to skip it."
+        if names[field.name] > 1:
+            yield f"{names[field.name]} fields have the name {field.name}", "Give each its own."
+        for setting in field.model_dump(exclude_defaults=True).keys() - PLACES:
+            yield f"field {field.name} only gives a place", f"Set `{setting}` on the template's own field."
+
+
+def _of_record(record: RecordType, template: Template) -> Iterator[Fault]:
+    for field in record.fields:
+        for setting in field.model_dump(exclude_defaults=True).keys() & {"target", "unique_key", "filter", "generate"}:
+            remedy = f"Set it on a field of the template with `source: {record.name}.{field.name}`."
+            yield f"field {field.name}: only a row's field has `{setting}`", remedy
+    if record.fields:
+        yield from faults(record.fields, None, template.of_name, template.conditions_on(record))
+    elif template.conditions_on(record):
+        yield "a total's `when` reads it, but it has no fields", "Give it the fields that the expression names."
+    for field, total in record.totals:
+        for cause, remedy in _of_total(field, total, template):
+            yield f"field {field.name}: {cause}", remedy
+
+
+def _of_total(field: RecordField, total: Total, template: Template) -> Iterator[Fault]:
+    if field.type not in ("integer", "number"):
+        yield "a total is a number", "Set `type` to integer or number."
+    if total.truncate and not (total.digits or field.length):
+        yield "it has no length to truncate to", "Set the total's `digits`."
+    kinds = [BODY, ALL, *(record.name for record in template.records)]
+    for name in set(total.count) - set(kinds):
+        yield f"there is no record {name} to count", f"Count any of: {', '.join(kinds)}."
+    record, summed = template.read_by(total)
+    types = {other.name: other.type for other in (record or template).fields}
+    if summed is not None and types.get(summed) not in ("integer", "number", "string"):
+        yield f"{total.sum} is no field that can be added up", "Name a number or digits of the rows, or RECORD.FIELD."

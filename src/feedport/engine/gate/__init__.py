@@ -1,0 +1,1 @@
+"""What a whole file must pass before any of its rows posts."""

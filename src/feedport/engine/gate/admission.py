@@ -1,0 +1,92 @@
+"""Deciding on a file that has been read whole: it passes, is held or is refused."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+import polars as pl
+import sqlalchemy as sa
+
+from feedport.catalog.documents import Integration
+from feedport.catalog.plan import Plan
+from feedport.core.errors import BadFile
+from feedport.db.database import upsert
+from feedport.db.schema import used_names
+from feedport.engine.gate import sequence
+from feedport.engine.gate.failures import DENIED, Failure, Held, as_one
+from feedport.engine.reading import Reading
+from feedport.engine.records import RunRecord, has_passed, log
+from feedport.engine.worker import Worker
+
+
+def check_not_denied(run: RunRecord) -> None:
+    if DENIED in run.waivers:
+        problem = "the file was held, and an operator has refused it"
+        raise BadFile(problem, at=run.file_name, remedy=run.error or "Ask the host why.")
+
+
+def check_name(connection: sa.Connection, run: RunRecord, integration: Integration) -> None:
+    if integration.accept_reused_names or run.rows is not None:
+        return
+    same = (used_names.c.integration_id == run.integration_id, used_names.c.name == run.file_name)
+    user = connection.scalar(sa.select(used_names.c.feed_file_id).where(*same))
+    if user not in (None, run.feed_file_id):
+        remedy = "Send it under a new name, or set the integration's `accept_reused_names`."
+        raise BadFile(f"feed file {user} had this name and other content", at=run.file_name, remedy=remedy)
+
+
+def emptiness(integration: Integration, reading: Reading, rows: int) -> Iterator[Failure]:
+    if not rows and integration.empty_file not in ("accept", "accept_header" if reading.has_heading else "accept"):
+        remedy = "Send it again with its rows, or set the integration's `empty_file` to accept."
+        problem = "the file has no rows" if reading.has_heading else "the file is empty"
+        yield Failure("empty", BadFile(problem, at=reading.name, remedy=remedy))
+
+
+def bad_share(most: Decimal, reading: Reading, rows: int, rejections: Iterable[pl.DataFrame]) -> Iterator[Failure]:
+    """Rows that a filter sets aside count neither way."""
+    bad, first = 0, ""
+    for rejected in rejections:
+        wrong = rejected.filter(pl.col("code") != "SK")
+        rows, bad = rows - (rejected.height - wrong.height), bad + wrong.height
+        if wrong.height and not first:
+            line, reason = wrong.sort("line").select("line", "reason").row(0)
+            first = f"The first is {reading.counted_in} {line}: {reason}"
+    if bad > most * rows:
+        problem = f"{bad} of its {rows} rows are bad, which is more than {(most * 100).normalize():f}%"
+        yield Failure("bad_share", BadFile(problem, at=reading.name, remedy=first))
+
+
+def pass_gate(worker: Worker, plan: Plan, reading: Reading, rows: int, failures: Sequence[Failure]) -> None:
+    """Only a file that passes uses up its name and its number."""
+    run, integration = worker.run, plan.integration.settings
+    with worker.fenced() as connection:
+        rule = plan.template.settings.sequence
+        is_numbered = rule and (rows or reading.has_heading or rule.source.startswith("filename."))
+        number = None
+        if rule and is_numbered and not has_passed(connection, run.feed_file_id):
+            sequence.note_number(connection, run, number := sequence.number_in(reading.values[rule.source]))
+            failures = [*failures, *sequence.sequence_failures(connection, run, rule, number)]
+        standing = [failure for failure in failures if failure.check not in run.waivers]
+        if not standing:
+            _use_name(connection, run, integration)
+            if rule and number is not None and not run.dry_run:
+                sequence.advance(connection, run, rule, number)
+            worker.update(connection, rows=rows)
+            for note in reading.notes:
+                log(connection, run.id, note)
+            for warning in (*reading.warnings, *(f"Waived: {failure.error}" for failure in failures)):
+                log(connection, run.id, warning, "warning")
+            log(connection, run.id, f"The file passed the gate with {rows} rows.")
+    if standing:
+        raise Held(standing) if all(_holds(integration, failure) for failure in standing) else as_one(standing)
+
+
+def _use_name(connection: sa.Connection, run: RunRecord, integration: Integration) -> None:
+    if not run.dry_run:
+        name = {"integration_id": run.integration_id, "name": run.file_name, "feed_file_id": run.feed_file_id}
+        connection.execute(upsert(used_names).values(name).on_conflict_do_nothing())
+    check_name(connection, run, integration)
+
+
+def _holds(integration: Integration, failure: Failure) -> bool:
+    action = integration.out_of_sequence if failure.check == "sequence" else integration.failed_gate
+    return failure.is_passing or action == "hold"

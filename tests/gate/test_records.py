@@ -1,0 +1,155 @@
+import pytest
+
+from tests.gate.support import TEMPLATE, check, integration, lines, record, send, template, whole
+
+RECORDS = {"H": "H,1", "B": "B,1001", "D": "D,a,0", "C": "C,1", "T": "T,1,0", "?": "X,a,0"}
+
+
+def of(tags):
+    return lines(*(RECORDS[tag] for tag in tags))
+
+
+@pytest.mark.parametrize(
+    ("tags", "message"),
+    [
+        ("BDCT", "the file has no header (header)"),
+        ("HDCT", "line 2: a row may not follow a header (header)"),
+        ("HBDT", "line 4: a footer (trailer) may not follow a row"),
+        ("HBCT", "line 3: a batch footer (control) may not follow a batch header (batch)"),
+        ("HBDCDT", "line 5: a row may not follow a batch footer (control)"),
+        ("HBDCTD", "line 6: a row may not follow a footer (trailer)"),
+        ("HBDCTHBDCT", "line 6: a header (header) may not follow a footer (trailer)"),
+        ("HHBDCT", "line 2: this is a second header record"),
+    ],
+)
+def test_records_out_of_order_refuse_the_file_even_where_others_are_held(feedport, tags, message):
+    feedport.apply(template(), integration(failed_gate="hold"))
+
+    result = send(feedport, of(tags))
+
+    assert result.report["status"] == "refused"
+    assert message in result.err
+
+
+def test_a_batch_may_be_empty_where_the_template_says_so(feedport):
+    record(document := template(), "batch")["may_be_empty"] = True
+    feedport.apply(document)
+
+    assert check(feedport, lines("H,1", "B,1", "C,0", "T,0,0")).status == 0
+
+
+def test_a_bad_value_in_a_header_refuses_the_file(feedport):
+    feedport.apply(template())
+
+    result = check(feedport, whole("4x"))
+
+    assert result.status == 1
+    assert 'line 1: the header (header) cannot be read. Field number: "4x"' in result.err
+
+
+def test_a_record_of_no_type_is_a_failed_row(feedport):
+    feedport.apply(template(), integration())
+
+    result = send(feedport, lines("H,1", "B,1001", "D,a,5", "X,b,7", "C,1", "T,1,5"))
+
+    assert (result.report["posted"], result.report["rejected"]) == (1, 1)
+
+
+def test_a_record_of_no_type_refuses_the_file_if_the_template_says_so(feedport):
+    feedport.apply(template(unknown_records="refuse"))
+
+    assert "line 4: the record is of none of the template's types" in check(feedport, of("HBD?CT")).err
+
+
+def test_rows_below_a_damaged_batch_header_never_take_the_values_of_the_one_before(feedport):
+    document = template()
+    document["records"].remove(record(document, "control"))
+    feedport.apply(document, integration())
+
+    result = send(feedport, lines("H,1", "B,1001", "D,a,5", "8,1002", "D,b,7", "T,2,12"))
+
+    assert result.report["status"] == "refused"
+
+
+def test_rows_take_values_from_the_name_the_header_their_batch_and_the_footer(feedport):
+    sourced = [
+        {"name": name.replace(".", "_"), "source": name} for name in ("header.number", "trailer.points", "record")
+    ]
+    feedport.apply(TEMPLATE | {"fields": TEMPLATE["fields"] + sourced})
+    text = lines("H,41", "B,1001", "D,a,1", "C,1", "B,1002", "D,b,2", "C,1", "T,2,3")
+
+    rows = check(feedport, text, "--name", "shop_20260131.csv").lines
+
+    assert [
+        (row["member"], row["day"], row["header_number"], row["trailer_points"], row["record"]) for row in rows
+    ] == [(member, "2026-01-31T00:00:00Z", "41", "3", "body") for member in ("1001", "1002")]
+
+
+def test_a_key_may_hold_a_headers_value(feedport):
+    document = template()
+    document["fields"].append({"name": "number", "source": "header.number", "unique_key": True})
+    feedport.apply(document, integration())
+
+    posted = [send(feedport, lines(f"H,{n}", "B,1001", "D,a,5", "C,1", "T,1,5")).report["posted"] for n in (1, 2, "02")]
+
+    assert posted == [1, 1, 0]
+
+
+def test_a_row_in_another_layout_fills_the_same_fields(feedport):
+    fields = [{"name": name} for name in ("tag", "points", "_note", "reference")]
+    document = template()
+    document["records"].append({"name": "bonus", "role": "body", "match": {"text": "X"}, "fields": fields})
+    feedport.apply(document, integration())
+
+    result = send(feedport, lines("H,1", "B,1001", "D,a,5", "X,7,hello,b", "C,2", "T,2,12"))
+
+    assert result.report["posted"] == 2
+    assert feedport.balances()["1001"] == 12
+
+
+@pytest.mark.parametrize(
+    ("rule", "statuses"),
+    [
+        ("accept", ["completed", "completed"]),
+        ("accept_header", ["refused", "completed"]),
+        ("refuse", ["refused", "refused"]),
+    ],
+)
+def test_k25_a_header_and_a_footer_alone_are_a_file_without_rows(feedport, rule, statuses):
+    feedport.apply(template(sequence={"source": "header.number"}), integration(empty_file=rule))
+
+    assert [send(feedport, text).report["status"] for text in ("", "H,1\nT,0,0\n")] == statuses
+
+
+def changed(name, /, **changes):
+    record(document := template(), name).update(changes)
+    return document
+
+
+def stating(**field):
+    return changed("trailer", fields=[{"name": "n", "type": "integer", **field}])
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (changed("control", name="trailer"), "the name trailer of a record is taken"),
+        (changed("control", name="body"), "the name body of a record is taken"),
+        (changed("control", role="detail"), "only a header or a footer states a `total`"),
+        (changed("trailer", match={"line": "last"}, fields=[]), "cut short would pass for it"),
+        (changed("control", role="body", fields=[{"name": "pints"}]), "gives no field of the template a place"),
+        (stating(total={"count": ["row"]}), "there is no record row to count"),
+        (stating(total={"sum": "pints"}), "pints is no field that can be added up"),
+        (stating(total={"sum": "points", "truncate": True}), "no length to truncate to"),
+        (stating(total={"sum": "points", "when": "${pints:gt(1)}"}), "pints"),
+        (stating(total={"sum": "points"}, type="string"), "a total is a number"),
+        (stating(unique_key=True), "source: trailer.n"),
+        (template(sequence={"source": "batch.member"}), "batch.member is no value of the file"),
+        (template(fields=TEMPLATE["fields"]), "filename.day"),
+    ],
+)
+def test_records_that_make_no_sense_are_not_published(feedport, document, message):
+    result = feedport.try_apply(document)
+
+    assert result.status == 1
+    assert message in result.err
