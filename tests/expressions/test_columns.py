@@ -49,6 +49,30 @@ def test_the_result_has_a_value_for_each_row(text, height):
         assert parsed.why is None or len(parsed.why) == height
 
 
+def test_many_rows_and_wide_results_keep_their_order():
+    numbers = pl.int_range(130_000, eager=True)
+    rows = numbers.cast(pl.String).to_frame("a")
+
+    parsed = compiled("${a:padLeft(200, ' '):divide(${a:minus(120000):divide(${a:minus(120000)})})}").text(rows, NOW)
+
+    assert parsed.why.is_not_null().arg_true().to_list() == [120_000]
+    assert parsed.values.drop_nulls().cast(pl.Int64).equals(numbers.filter(numbers != 120_000))
+
+
+def test_texts_that_multiply_stay_within_memory():
+    code = """
+import datetime, re, sys, polars, feedport.expressions as e
+rows = polars.select(a=polars.repeat("1", 10_000))
+assert e.compiled(sys.argv[1]).text(rows, datetime.datetime.now(datetime.UTC)).why.count() == 10_000
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+    text = "${a" + ":replace('1', '1111111111')" * 5 + "}"
+
+    kilobytes = int(subprocess.run([sys.executable, "-c", code, text], capture_output=True, check=True).stdout)
+
+    assert kilobytes < 500_000
+
+
 def test_each_row_has_its_own_uuid():
     assert compiled("${UUID()}").text(pl.DataFrame({"a": [""] * 500}), NOW).values.n_unique() == 500
 

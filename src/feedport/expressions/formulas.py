@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
-from lark import Lark, Token, Transformer, Tree, v_args
+from lark import Token, Transformer, v_args
 
 from feedport.expressions import decimals, logic, operators, terms
 from feedport.expressions.functions import call_one_of
@@ -113,13 +113,3 @@ class _Builder(Transformer[Token, Any]):
 @cache
 def grammar() -> Grammar:
     return Grammar(_RULES, _Builder(), _REMEDY)
-
-
-def tree(text: str) -> Tree[Token]:
-    """For those who work out an `exp{}` in another way. It must be one that compiles, and stand alone."""
-    return _plain_parser().parse(text)
-
-
-@cache
-def _plain_parser() -> Lark:
-    return Lark(_RULES, parser="lalr", maybe_placeholders=False)

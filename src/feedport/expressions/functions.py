@@ -137,7 +137,7 @@ def call(name: str, subject: Term | None, arguments: list[Term]) -> Term:
 def call_one_of(known: dict[str, Function], name: str, subject: Term | None, arguments: list[Term]) -> Term:
     if name not in known:
         near = get_close_matches(name, known, 1, 0.7)
-        remedy = f"Did you mean {near[0]}()?" if near else f"Use one of: {', '.join(sorted(known))}."
+        remedy = f"Perhaps you mean {near[0]}()." if near else f"Use one of: {', '.join(sorted(known))}."
         raise Refused(f"{name}() is not supported. {remedy}")
     function = known[name]
     if not function.least <= len(arguments) <= function.most:

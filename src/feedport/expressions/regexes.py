@@ -8,7 +8,7 @@ import polars as pl
 from feedport.expressions import limits
 from feedport.expressions.operands import Flag, Operand, Text
 from feedport.expressions.scope import Scope, size_of
-from feedport.expressions.series import one, without
+from feedport.expressions.series import erased, one
 
 _CLASSES = {"d": "digit", "w": "word", "s": "space"}
 _POSIX = "Alnum|Alpha|ASCII|Blank|Cntrl|Digit|Graph|Lower|Print|Punct|Space|Upper|XDigit"
@@ -41,7 +41,7 @@ def substitute(every: bool, scope: Scope, subject: Operand, regex: Operand, repl
 def _searchable(scope: Scope, subject: Operand) -> pl.Series:
     text = subject.text
     scope.fail(too_long := size_of(text) > limits.REGEX_TEXT_BYTES, _TOO_LONG)
-    return without(text, too_long)
+    return erased(text, too_long)
 
 
 def _largest_size(every: bool, text: pl.Series, regex: str | None, replacement: str) -> pl.Series:

@@ -7,12 +7,16 @@ from datetime import datetime
 import polars as pl
 
 from feedport.expressions import limits
-from feedport.expressions.series import DType, either, one, pick, stretched, without
+from feedport.expressions.series import DType, either, erased, one, pick, stretched, without
 
 _TOO_LONG = (
     f"A text could grow past {limits.TEXT_BYTES:,} bytes and {limits.GROWTH} times the size of its cells. "
     "Join, pad or replace less."
 )
+
+
+class TooManyRows(Exception):
+    """Evaluate fewer at a time."""
 
 
 class Scope:
@@ -21,7 +25,7 @@ class Scope:
         self.why: pl.Series | None = None
         # Polars would take a Series named `^a$` for a choice of columns.
         self._cells = {name: rows.get_column(name).alias("").cast(pl.String) for name in names if name in rows}
-        self._needed = one(True, pl.Boolean)
+        self._needed, self._bytes_made = one(True, pl.Boolean), 0
 
     def cell(self, name: str) -> pl.Series:
         return self._cells[name] if name in self._cells else one(None)
@@ -47,7 +51,10 @@ class Scope:
             cells = sum((size_of(cell) for cell in self._cells.values()), one(0, pl.Int64))
             too_long &= size > cells * limits.GROWTH
             self.fail(too_long, _TOO_LONG)
-        return without(text, too_long)
+        self._bytes_made += int(without(size, too_long).sum())
+        if self._bytes_made > limits.BYTES_AT_ONCE and self.height > 1:
+            raise TooManyRows
+        return erased(text, too_long)
 
     def grouped(
         self, run: Callable[..., pl.Series], subjects: list[pl.Series], settings: list[pl.Series], gives: DType

@@ -34,6 +34,11 @@ def without(series: pl.Series, where: pl.Series) -> pl.Series:
     return pick(where, one(None, series.dtype), series) if where.any() else series
 
 
+def erased(text: pl.Series, where: pl.Series) -> pl.Series:
+    """A null only masks a text, and some Polars calls go on working on the bytes beneath."""
+    return without(pick(where, one(""), text), where) if where.any() else text
+
+
 def either(first: pl.Series, second: pl.Series) -> pl.Series:
     return compute(pl.coalesce, first, second) if first.has_nulls() else first
 

@@ -1,6 +1,7 @@
 """The tree that an expression compiles to. Each step is a few Polars calls over whole columns."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
@@ -10,8 +11,8 @@ import polars as pl
 
 from feedport.expressions import limits
 from feedport.expressions.operands import Operand, Text
-from feedport.expressions.scope import Scope, size_of
-from feedport.expressions.series import compute, one, stretched, without
+from feedport.expressions.scope import Scope, TooManyRows, size_of
+from feedport.expressions.series import compute, erased, one, stretched, without
 from feedport.values.parsed import Parsed
 
 Kind = Literal["text", "boolean", "number", "date", "mixed"]
@@ -43,12 +44,27 @@ class Term:
     def column(self, rows: pl.DataFrame, now: datetime, read: Callable[[Operand], pl.Series]) -> Parsed:
         if rows.is_empty():
             return Parsed(read(Text(one(None))).clear(), None)
+        if rows.height <= limits.ROWS_AT_ONCE:
+            with suppress(TooManyRows):
+                return self._at_once(rows, now, read)
+        size = min(limits.ROWS_AT_ONCE, -(-rows.height // 4))
+        return _end_to_end([self.column(some, now, read) for some in rows.iter_slices(size)])
+
+    def _at_once(self, rows: pl.DataFrame, now: datetime, read: Callable[[Operand], pl.Series]) -> Parsed:
         scope = Scope(rows, self.names, now)
         values = stretched(read(self.evaluate(scope)), rows.height)
         if scope.why is None:
             return Parsed(values, None)
         why = stretched(scope.why, rows.height)
         return Parsed(without(values, why.is_not_null()), why)
+
+
+def _end_to_end(parts: list[Parsed]) -> Parsed:
+    values = pl.concat([part.values for part in parts], rechunk=True)
+    if all(part.why is None for part in parts):
+        return Parsed(values, None)
+    reasons = [stretched(one(None), len(part.values)) if part.why is None else part.why for part in parts]
+    return Parsed(values, pl.concat(reasons, rechunk=True))
 
 
 def literal(operand: Operand, kind: Kind) -> Term:
@@ -104,5 +120,5 @@ def joined(*parts: Term) -> Term:
 def join(scope: Scope, *parts: Operand) -> Text:
     texts = [part.text.fill_null("") for part in parts]
     first = scope.with_room(texts[0], sum(map(size_of, texts[1:]), size_of(texts[0])))
-    others = [without(text, first.is_null()) for text in texts[1:]]
+    others = [erased(text, first.is_null()) for text in texts[1:]]
     return Text(compute(lambda *columns: pl.concat_str(columns), first, *others))

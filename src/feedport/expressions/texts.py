@@ -125,18 +125,22 @@ def cut(text: pl.Series, start: pl.Series, count: pl.Series) -> pl.Series:
 def replace(scope: Scope, subject: Operand, sought: Operand, substitute: Operand) -> Text:
     text, old, new = subject.text, _unless_empty(sought.text), substitute.text.fill_null("")
     if ((growth := size_of(new) - size_of(old)) > 0).any():
-        count = compute(lambda whole, part: whole.str.split(part).list.len() - 1, text, old)
-        text = scope.with_room(text, size_of(text) + count.cast(pl.Int64) * growth)
+        count = (size_of(text) - size_of(_replaced(text, old, one("")))) // size_of(old).clip(1)
+        text = scope.with_room(text, size_of(text) + count * growth)
+    return Text(_replaced(text, old, new))
+
+
+def _replaced(text: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
     if len(old) == len(new) == 1 and not old.has_nulls():
-        return Text(text.str.replace_all(old.item(), new.item(), literal=True))
-    replaced = compute(lambda whole, a, b: whole.str.split(a).list.join(b), text, old, new)
-    return Text(pick(old.is_null(), text, replaced))
+        return text.str.replace_all(old.item(), new.item(), literal=True)
+    return pick(old.is_null(), text, compute(lambda whole, a, b: whole.str.split(a).list.join(b), text, old, new))
 
 
 def pad(on_left: bool, scope: Scope, subject: Operand, width: Operand, filler: Operand | None = None) -> Text:
     text, widths = subject.text, whole(scope, width)
     scope.fail(too_wide := widths > limits.PADDING, _TOO_WIDE)
     lacking = without(widths, too_wide).fill_null(0).clip(0) - length_of(text)
+    text = scope.with_room(text, size_of(text) + lacking.clip(0))
     fillers = one("_") if filler is None else _unless_empty(filler.text).fill_null("_")
     padding = Text(scope.grouped(_repeated, [lacking.fill_null(0).clip(0)], [fillers], pl.String))
     padded = join(scope, padding, Text(text)) if on_left else join(scope, Text(text), padding)
