@@ -98,6 +98,11 @@ def test_what_can_never_hold_is_no_condition(text):
     assert not compiled(text).is_condition
 
 
+def test_a_cells_text_is_told_from_a_value_worked_out():
+    assert all(compiled(text).is_text for text in ("hdr{a}", "${a:replaceEmpty(0)}", "${a:ifElse(${b}, 0)}"))
+    assert not any(compiled(text).is_text for text in ("exp{hdr{a} / 8}", "${a:ifElse(${b:divide(8.0)}, '')}"))
+
+
 def test_a_setting_refuses_a_bad_expression():
     with pytest.raises(ValidationError, match="at character 5"):
         TypeAdapter(ExpressionText).validate_python("${a:b()}")

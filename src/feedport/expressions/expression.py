@@ -30,6 +30,8 @@ class Expression:
         # The names written as hdr{}, which must be columns.
         self.needed: frozenset[str] = term.needed
         self.is_condition: bool = "true" in condition.spells
+        # Whether it gives text, spelt as the partner spells it, rather than a value that it has worked out.
+        self.is_text: bool = term.kind == "text"
         self.is_stable: bool = term.is_stable
 
     def text(self, rows: pl.DataFrame, now: datetime) -> Parsed:

@@ -82,7 +82,7 @@ FUNCTIONS = {
     "and": Function(logic.both, 1, 1),
     "or": Function(logic.at_least_one, 1, 1),
     "not": _gives("boolean", logic.negation),
-    "ifElse": Function(logic.choice, 2, 2),
+    "ifElse": Function(logic.if_else, 2, 2),
     "startsWith": _gives("boolean", texts.starts_with, 1),
     "endsWith": _gives("boolean", texts.ends_with, 1),
     "contains": _gives("boolean", texts.contains, 1),

@@ -82,6 +82,12 @@ def choice(test: Term, then: Term, otherwise: Term, blend: Blend = blend) -> Ter
     return replace(term, spells=then.spells | otherwise.spells)
 
 
+def if_else(test: Term, then: Term, otherwise: Term) -> Term:
+    """A cell beside a number is still text, which it need not be in `exp{}`."""
+    term = choice(test, then, otherwise)
+    return replace(term, kind="text") if any(side.kind == "text" and side.names for side in (then, otherwise)) else term
+
+
 def stand_in(is_lacking: Callable[[Scope, Operand], Flag], subject: Term, substitute: Term) -> Term:
     def evaluate(scope: Scope) -> Operand:
         value = subject.evaluate(scope)
@@ -89,4 +95,4 @@ def stand_in(is_lacking: Callable[[Scope, Operand], Flag], subject: Term, substi
         with scope.only(lacking):
             return blend(lacking, substitute.evaluate(scope), value)
 
-    return over(evaluate, "mixed", subject, substitute)
+    return over(evaluate, "text" if subject.kind == "text" else "mixed", subject, substitute)
