@@ -168,7 +168,8 @@ class Verifier:
 def _misrefunded(rows: pl.DataFrame) -> pl.DataFrame:
     """The places whose refunds have no entry, are on another account, go its way, or add up to more than it."""
     refunds, points, moved = rows.filter("is_refund"), pl.col("points"), pl.col("points_right")
-    beside = refunds.join(rows.filter(~pl.col("is_refund")), on=PLACE, how="left")
+    originals = rows.filter(~pl.col("is_refund"), pl.col("hash").is_in(refunds["hash"].implode()))
+    beside = refunds.join(originals, on=PLACE, how="left")
     fits = (
         (pl.col("account") == pl.col("account_right"))
         & (points.sign() == -moved.sign())

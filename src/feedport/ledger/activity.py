@@ -67,6 +67,9 @@ class Activity(Process):
         )
         return judge(rows, [*self._malformed(), *self._outside_grant(), *self._not_found()], keep=self._kept())
 
+    def row_bytes(self) -> int:
+        return self.bytes_per_row + 200 * self._refunds + 120 * self._enrols
+
     def compared(self) -> pl.Schema:
         more = {"original_hash": pl.UInt64(), "unrefunded": pl.Int64()} if self._refunds else {}
         return pl.Schema({**self.content, **more})

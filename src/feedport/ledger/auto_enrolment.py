@@ -50,7 +50,8 @@ def enrol(rows: pl.DataFrame, books: Books, terms: Terms) -> pl.DataFrame:
     if rows["has_account"].all() and not rows["newcomer"].count():
         return rows
     new, last = rows.select("newcomer", "member").drop_nulls(), books.last_member()
-    new = new.filter(pl.col("member").is_first_distinct())
+    # In this order, SQL visits each page of its index of loyalty IDs once.
+    new = new.sort("newcomer").filter(pl.col("member").ne_missing(pl.col("member").shift()))
     members = new.select(loyalty_id="newcomer", id=pl.int_range(pl.len()) + last + 1, active=True)
     # An account is opened by its first points.
     books.enrol(Newcomers(members, NO_IDENTITIES.to_frame(), NO_ACCOUNTS.to_frame(), today(terms)))

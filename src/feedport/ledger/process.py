@@ -124,6 +124,10 @@ class Process(Protocol):
 
     # The rest have defaults, which suit a process that knows a row's content before its turn.
 
+    def row_bytes(self) -> int:
+        """`bytes_per_row`, for this template and these parameters."""
+        return self.bytes_per_row
+
     def compared(self) -> pl.Schema:
         """The columns of a posting that `is_same` reads."""
         return self.content
