@@ -5,6 +5,7 @@ from unittest import mock
 
 from feedport.core.columns import Column
 from feedport.formats import kinds, text
+from feedport.formats.delimited import reader
 from feedport.formats.fixed import records
 from feedport.formats.layout import BODY, Kind, Match
 
@@ -19,10 +20,10 @@ def kind(name, columns=(), fills=None, **match):
 
 def read(settings, layout, data, piece=999, block_rows=999):
     """Each record's line, kind, cells and flaw, in order."""
-    needs_head = settings.line_ends != "none" if settings.type == "fixed" else settings.header != "none"
+    needs_head = settings.type == "fixed" or settings.header != "none"
     with (
         # Or else the whole of a small text would be gathered into one piece.
-        mock.patch.object(text, "LONGEST_RECORD", text.LONGEST_RECORD if needs_head else 0),
+        mock.patch.object(reader, "head_of", text.head_of if needs_head else lambda *_: b""),
         mock.patch.object(text, "PIECE_BYTES", piece),
         mock.patch.object(kinds, "MOST_ROWS_PER_BLOCK", block_rows),
         mock.patch.object(records, "BYTES_AT_ONCE", piece),

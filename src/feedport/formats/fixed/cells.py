@@ -47,8 +47,11 @@ class Cutter:
 
     def _controls(self) -> Iterator[Flaw]:
         for cell, column in self._placed:
-            why = f"The field {column.names[0]} holds the character NUL or 1A. Pad with blanks, or check `encoding`."
-            yield cell.str.contains_any(["\0", "\x1a"]), pl.lit(why)
+            why = f"The field {column.names[0]} holds a NUL character. Pad with blanks, or check `encoding`."
+            yield cell.str.contains("\0", literal=True), pl.lit(why)
+        # Elsewhere it stands for a character that the sender's encoding lacks.
+        why = "The record has the character 1A, which ends a file, at an end. Remove it."
+        yield TEXT.str.contains("^\x1a" if self._settings.end_mark else "^\x1a|\x1a$"), pl.lit(why)
         why = "The record is short and holds a tab, which may stand for several blanks. Pad with blanks only."
         yield SIZE.lt(self._width or self.end) & TEXT.str.contains("\t", literal=True), pl.lit(why)
 
@@ -56,7 +59,7 @@ class Cutter:
         """Where the sender counts in another unit, the fields after an accented letter are out of place."""
         width, unit = self._width or self.end, self._settings.unit
         last_start = max((column.start or 1 for _, column in self._placed), default=1)
-        shifts = SIZE.ne(width) & TEXT.str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
+        shifts = pl.when(SIZE.ne(width)).then(TEXT).str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
         plain = unstuffed(pl.when(shifts).then(TEXT))
         counts = {"characters, with each accent as part of its letter": plain.str.normalize("NFC").str.len_chars()}
         if unit == "bytes":

@@ -40,9 +40,11 @@ class Splitter:
 
     def split(self, pieces: Iterator[bytes]) -> Iterator[Records]:
         texts = self._without_ending(pieces)
-        head = head_of(texts, self._name)
-        split = self._lines if self._has_lines(head) else self._widths
-        return (records for records in split(chain([head], texts)) if records.frame.height)
+        split = self._widths
+        if self._settings.line_ends != "none":
+            head = head_of(texts, self._name)
+            split, texts = self._lines if self._has_lines(head) else split, chain([head], texts)
+        return (records for records in split(texts) if records.frame.height)
 
     def _without_ending(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
         """Drop the line ends and the mark that may end a file."""
@@ -59,8 +61,6 @@ class Splitter:
         self._ends_with_line_end = bool(held)
 
     def _has_lines(self, head: bytes) -> bool:
-        if self._settings.line_ends == "none":
-            return False
         first = head.lstrip()
         if b"\n" in first or b"\r" in first:
             return True
@@ -110,7 +110,7 @@ class Splitter:
         except Undecodable as error:
             raise error.refusal(self._place(len(rest + self._placed(error.before).decode()) // width)) from error
         if rest.strip():
-            problem = f"the last record has {len(rest)} {self._settings.unit}, not {width}"
+            problem = f"the last record has {len(rest)} of its {width} {self._settings.unit}"
             remedy = (
                 "Send the whole file, with every record at its full width, or check the template's `width` and `unit`."
             )
