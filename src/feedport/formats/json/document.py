@@ -14,13 +14,14 @@ from feedport.formats.trees.envelopes import Enter, Event, Leave, Member, Rows
 from feedport.formats.trees.picking import Node, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.reader import Cursor
+from feedport.formats.trees.shapes import split
 from feedport.values.json_objects import _object as object_pattern
 
 READ_BYTES = 4 << 20
 # A call to Polars pays once an array has shown so many characters of rows.
-WORTH_A_RUN = 16 << 10
-_SPACE = re.compile(r"[ \t\r\n]*")
-_RUN = rf"{object_pattern(3)}[ \t\r\n]*,[ \t\r\n]*|(?s:.+)"
+WORTH_A_SPACE = re.compile(r"[ \t\r\n]*")
+_START = re.compile(r'\{[ \t\r\n]*"[^"]{0,200}"')
+_PLAIN = object_pattern(3)
 
 
 class _TooLong(Exception):
@@ -202,10 +203,28 @@ class _Walk:
         text = self._text
         text.peek()
         ahead = text.text[text.position : text.position + min(reach, LONGEST_RECORD)]
-        found = pl.Series([ahead + "?"]).str.extract_all(_RUN).explode()
-        size = len(ahead) + 1 - len(found[-1])
-        text.position += size
-        return Rows(found.head(-1).str.strip_chars_end(", \t\r\n"), len(found) - 1, size)
+        run = _at_like_starts(ahead)
+        run = run if 2 * run.size > len(ahead) else _by_grammar(ahead)
+        text.position += run.size
+        return run
+
+
+def _at_like_starts(text: str) -> Rows:
+    """Most rows start alike. Cutting there and checking the parts is twice as fast as searching for their ends."""
+    start = _START.match(text)
+    between = start and re.search(rf"\}}[ \t\r\n]*,[ \t\r\n]*{re.escape(start[0])}", text)
+    if not start or not between:
+        return _rows([])
+    parts = split(pl.Series([text[start.end() :]]), between[0]).head(-1)
+    objects = start[0] + parts + "}"
+    is_whole = objects.str.contains(f"^{_PLAIN}$")
+    count = len(parts) if is_whole.all() else (~is_whole).arg_true()[0]
+    return Rows(objects.head(count), count, int(parts.head(count).str.len_chars().sum()) + count * len(between[0]))
+
+
+def _by_grammar(text: str) -> Rows:
+    found = pl.Series([text + "?"]).str.extract_all(rf"{_PLAIN}[ \t\r\n]*,[ \t\r\n]*|(?s:.+)").explode()
+    return Rows(found.head(-1).str.strip_chars_end(", \t\r\n"), len(found) - 1, len(text) + 1 - len(found[-1]))
 
 
 def _rows(texts: list[str]) -> Rows:

@@ -26,14 +26,18 @@ def tokens_of(records: pl.Series, are_valid: bool = False) -> Tokens:
     text = pl.concat([pl.Series([""]), records, pl.Series([""])]).str.join(_BETWEEN)
     parts = split(text.str.replace_many(_ESCAPES, _STAND_INS) if has_escapes else text, '"')
     outside, inside = parts.gather_every(2), parts.gather_every(2, 1)
-    is_key = outside.slice(1).str.strip_chars_start(" \t\r\n").str.starts_with(":")
+    all_outside = outside.str.join('"')
+    is_spaced = all_outside.str.contains(r"[ \t\r\n]:").any()
+    is_key = (outside.str.strip_chars_start(" \t\r\n") if is_spaced else outside).slice(1).str.starts_with(":")
     keys = split(inside.filter(is_key).str.join('"'), "\0").slice(1, len(records))
-    punctuation = split(outside.str.join('"'), '\0":').slice(1, len(records))
+    punctuation = split(all_outside, '\0":').slice(1, len(records))
     shapes = punctuation.str.replace_all(_BARE, _BARE_MARK) + _KEYS_MARK + keys
     strings = inside.filter(~is_key)
     written = pl.concat([strings, punctuation.str.extract_all(_BARE).explode().drop_nulls()], rechunk=True)
     if not has_escapes:
-        return Tokens(shapes, written, len(strings), _shape, written)
+        is_padded = (strings.str.starts_with(" ") | strings.str.ends_with(" ")).any()
+        is_ascii = text.str.len_chars()[0] == text.str.len_bytes()[0]
+        return Tokens(shapes, written, len(strings), _shape, written, tidy=is_ascii and not is_padded)
     written = written.str.replace_many(_STAND_INS, _ESCAPES)
     may_hold_nul = written.str.contains("\\u0000", literal=True).any()
     return Tokens(shapes, _unescaped(written), len(strings), _shape, written, may_hold_nul)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from feedport.core.columns import Column, Item
@@ -92,7 +92,10 @@ class Picker:
     def __init__(self, columns: Sequence[Column], syntax: Syntax) -> None:
         self.columns, self._syntax = columns, syntax
         self._taken: dict[Path, set[str]] = {}
-        self._plain = [(n, self._moves(syntax.of(c))) for n, c in enumerate(columns) if not c.item]
+        # A row may have an array's items side by side, as `sku1` and `sku2`, instead of in a list.
+        self._plain = [
+            (n, self._moves(syntax.of(replace(c, path=None) if c.item else c))) for n, c in enumerate(columns)
+        ]
         self._arrays: dict[Column, tuple[list[_Move], dict[Column, list[_Move]], dict[int, Item]]] = {}
         for n, item in ((n, column.item) for n, column in enumerate(columns) if column.item):
             path = syntax.of(item.array)
@@ -174,6 +177,8 @@ class _Walk:
     def fill(self, nodes: list[Node], children: dict[Column, list[_Move]], places: dict[int, Item]) -> None:
         if not nodes:
             return
+        if not self._picked.found.isdisjoint(places):
+            raise Misfit("is given both as a list and as numbered values. Send it once.")
         self._picked.found.update(places)
         items, first = self._unwrapped(_items(nodes), children), next(iter(places.values()))
         if len(items) > first.count:
@@ -203,7 +208,7 @@ class _Walk:
             raise Misfit(f"has an item with none of its fields; it has {has}. Correct the names.")
         if not found:
             self._note_stray(item, array)
-        return {child: _text(nodes, child) for child, nodes in found.items()}
+        return {child: _text_in_item(nodes, child) for child, nodes in found.items()}
 
 
 def _check_once(nodes: list[Node]) -> None:
@@ -217,6 +222,13 @@ def _items(nodes: list[Node]) -> list[Node]:
     if nodes and nodes[0].form == "array":
         return [member for _, member in nodes[0].members]
     return [node for node in nodes if not node.is_null]
+
+
+def _text_in_item(nodes: list[Node], child: Column) -> str | None:
+    try:
+        return _text(nodes, child)
+    except Misfit as misfit:
+        raise Misfit(f"has an item whose {child.names[0]} {misfit}") from misfit
 
 
 def _text(nodes: list[Node], column: Column) -> str | None:

@@ -155,7 +155,9 @@ class Records:
                 raise self._way.leads_nowhere(listed(self._strangers), self._name)
             return []
         elsewhere = filled_by_kinds(self._layout) if self._has_other_rows else set()
-        lacking = [c for n, c in enumerate(self._layout.columns) if n not in self._found | elsewhere and not c.item]
+        fields = [column.item.array if column.item else column for column in self._layout.columns]
+        present = {fields[n] for n in self._found | elsewhere}
+        lacking = [field for field in dict.fromkeys(fields) if field not in present]
         has = f"the rows have {listed(self._names)}"
         if needed := [column.path or column.names[0] for column in lacking if column.needed]:
             remedy = f"Correct the file's names, or the template's `column`{', `rows`' if self._way else ''} or `path`."

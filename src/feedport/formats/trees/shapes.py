@@ -47,6 +47,7 @@ class Tokens:
     # The values with their escapes.
     written: pl.Series
     may_hold_nul: bool = False
+    tidy: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,7 @@ def cut(records: pl.DataFrame, plans: Sequence[Plan], tokens: Tokens) -> Block:
     if tokens.may_hold_nul and columns:
         holds_nul = pl.any_horizontal(pl.all().str.contains("\0", literal=True))
         broken = broken.fill_null(frame.select(pl.when(holds_nul).then(pl.lit(_HOLDS_NUL))).to_series())
-    return Block(records["line"], frame, broken, nulls(records.height, pl.String), tidy=False)
+    return Block(records["line"], frame, broken, nulls(records.height, pl.String), tokens.tidy)
 
 
 def _each(records: pl.DataFrame, texts: Sequence[str | None]) -> pl.Series:
@@ -96,7 +97,10 @@ def _each(records: pl.DataFrame, texts: Sequence[str | None]) -> pl.Series:
 def _in_slots(records: pl.DataFrame, slots: pl.Series, values: pl.Series) -> pl.Series:
     if not slots.count():
         return nulls(records.height, pl.String)
-    return _or_null(values.gather(_places(records, slots.gather(records["shape"]))))
+    pools = slots.drop_nulls() % 2
+    if pools.min() != pools.max():
+        return _or_null(values.gather(_places(records, slots.gather(records["shape"]))))
+    return _or_null(values.gather(records["second" if pools[0] else "first"] + (slots // 2).gather(records["shape"])))
 
 
 def _places(records: pl.DataFrame, slots: pl.Series) -> pl.Series:

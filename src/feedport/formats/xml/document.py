@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import polars as pl
 from lxml import etree
 
 from feedport.core.errors import BadFile
@@ -13,6 +12,7 @@ from feedport.formats.trees.picking import Node, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.reader import Cursor
 from feedport.formats.xml.parsing import SAFE, check_doctype, malformed, xml_faults
+from feedport.formats.xml.tokens import run_of
 
 FEED_BYTES = 128 << 10
 SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
@@ -117,12 +117,12 @@ class _Walk:
         for text in _TEXT_AMONG(parent):
             self._check_blank(text, parent)
         count = len(parent) - spare
-        text = etree.tostring(parent, encoding="unicode", with_tail=False)
+        text = etree.tostring(parent, encoding="utf-8", with_tail=False)
         # Cut off the tags of the spare child, and the end of the parent.
         unwanted = 1 + (etree.tostring(parent[-1], with_tail=False).count(b"<") if spare else 0)
-        inside = text[text.index(">") + 1 :].rsplit("<", unwanted)[0] if count else ""
+        inside = text[text.index(b">") + 1 :].rsplit(b"<", unwanted)[0] if count else b""
         del parent[:count]
-        yield Rows(pl.Series([inside]), count, len(inside))
+        yield Rows(run_of(inside), count, len(inside))
 
     def _check_blank(self, text: str | None, parent: Element) -> None:
         if text and text.strip():

@@ -12,26 +12,31 @@ _ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#9;": "\t",
 _NO_DATA = ("xmlns:", "xsi:")
 
 
+def run_of(elements: bytes) -> pl.Series:
+    """Some whole elements, with one mark at both ends of each tag."""
+    return pl.Series([elements.replace(b">", b"<")]).cast(pl.String)
+
+
 def tokens_of(runs: pl.Series) -> Tokens:
-    """Each of `runs` is some whole elements."""
-    text = runs.str.join("")
-    parts = split(text.str.replace_all(">", "<", literal=True), "<")
+    parts = split(runs.str.join(""), "<")
     tags, texts = parts.gather_every(2, 1), parts.gather_every(2, 2)
-    opens = 1 - 2 * tags.str.starts_with("/").cast(pl.Int32) - tags.str.ends_with("/").cast(pl.Int32)
-    ends = (opens.cum_sum() == 0).arg_true()
-    parts = split(tags.scatter(ends, tags.gather(ends) + "\0").str.join("<"), '"')
-    shapes = split(parts.gather_every(2).str.join("") + "<", "\0<").head(-1)
-    values = pl.concat([texts, parts.gather_every(2, 1)], rechunk=True)
-    if text.str.contains("&", literal=True).any():
+    steps = 1 - 2 * tags.str.starts_with("/").cast(pl.Int8) - tags.str.ends_with("/").cast(pl.Int8)
+    ends = (steps.cast(pl.Int16).cum_sum() == 0).arg_true()
+    marked, attributes = tags.scatter(ends, tags.gather(ends) + "\0").str.join("<"), texts.clear()
+    if marked.str.contains('"', literal=True).any():
+        parts = split(marked, '"')
+        marked, attributes = parts.gather_every(2).str.join(""), parts.gather_every(2, 1)
+    values = pl.concat([texts, attributes], rechunk=True)
+    if runs.str.contains("&", literal=True).any():
         places = values.str.contains("&", literal=True).arg_true()
         values = values.scatter(places, values.gather(places).str.replace_many(_ESCAPES))
-    return Tokens(shapes, values, len(texts), _shape, values)
+    return Tokens(split(marked, "\0<"), values, len(texts), _shape, values)
 
 
 def _shape(shape: str) -> Shape:
     """`shape` reads like `Row id=<Name</Name</Row`."""
     slots, around = Slots(), [Node("element")]
-    for tag in shape.split("<"):
+    for tag in shape.removesuffix("\0").split("<"):
         text = slots.next(0)
         if tag.startswith("/"):
             around.pop()
