@@ -186,13 +186,13 @@ class _Walk:
         return str(text)
 
     def _rows(self) -> Iterator[Rows]:
-        """Each try with Polars looks as far ahead as the array has just shown to be worth it."""
-        waiting, shown = list[str](), 0
+        """Each try with Polars looks as far ahead as the array has shown to be worth it, and waits if it fails."""
+        waiting, shown, enough = list[str](), 0, WORTH_A_RUN
         for _ in self._items("[", "]"):
-            if shown >= WORTH_A_RUN:
+            if shown >= enough:
                 yield _rows(waiting)
                 waiting, run = [], self._run(4 * shown)
-                shown = run.size
+                shown, enough = run.size, WORTH_A_RUN if run.size >= enough else min(2 * enough, LONGEST_RECORD // 2)
                 yield run
             waiting.append(self._text.value()[1])
             shown += len(waiting[-1])

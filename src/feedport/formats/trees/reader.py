@@ -12,7 +12,7 @@ from feedport.core.frames import nulls
 from feedport.core.threads import ahead
 from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.kinds import most_rows
-from feedport.formats.layout import BODY, Layout
+from feedport.formats.layout import Layout
 from feedport.formats.rows import Block, Piece
 from feedport.formats.trees.envelopes import Enter, Envelopes, Event, Other, Rows
 from feedport.formats.trees.places import Way
@@ -123,11 +123,9 @@ class DocumentReader(TreeReader):
 
     def _check_batches(self, lines: pl.Series, kinds: pl.Series, openers: list[int]) -> None:
         """Rows at the start of an element would pass for more rows of the batch before."""
-        if self._batch_headers:
-            rows = [BODY, *(kind.name for kind in self._layout.kinds if kind.fills is not None)]
-            if len(lines.filter(kinds.is_in(rows) & lines.is_in(openers))):
-                problem = f"a batch does not start with its record {' or '.join(self._batch_headers)}"
-                raise BadFile(problem, at=self._name, remedy="Put one before the rows of each batch.")
+        if self._batch_headers and (kinds.is_in(self._records.row_kinds) & lines.is_in(openers)).any():
+            problem = f"a batch does not start with its record {' or '.join(self._batch_headers)}"
+            raise BadFile(problem, at=self._name, remedy="Put one before the rows of each batch.")
 
 
 def _add(stretch: _Stretch, rows: Rows, line: int, is_opener: bool) -> None:

@@ -16,6 +16,8 @@ from feedport.formats.trees.picking import Node, Picked, Picker, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.shapes import Plan, Shape, Tokens, cut
 
+# Each record of a piece may have a shape of its own.
+MOST_SHAPES = 40_000
 MOST_PLAN_BYTES = 48 << 20
 MOST_NAMES_KEPT = 100
 
@@ -53,13 +55,11 @@ class Records:
         among = replace(layout, kinds=[kind for kind in layout.kinds if kind not in held])
         self._matches = [match for _, match, _ in types_of(among) if match and match.path is not None]
         self._siblings = [way.sibling(match) if way else None for match in self._matches]
-        probes = [
-            Column(("",), False, path="." if s else m.path) for m, s in zip(self._matches, self._siblings, strict=True)
-        ]
-        self._probes = Picker(probes, syntax)
-        self._pickers = {BODY: Picker(layout.columns, syntax)} | {
-            k.name: Picker(k.columns, syntax) for k in among.kinds
-        }
+        paths = ("." if sibling else match.path for match, sibling in zip(self._matches, self._siblings, strict=True))
+        self._probes = Picker([Column(("",), needed=False, path=path) for path in paths], syntax)
+        self._pickers = {kind.name: Picker(kind.columns, syntax) for kind in among.kinds}
+        self._pickers[BODY] = Picker(layout.columns, syntax)
+        self.row_kinds = [BODY, *(kind.name for kind in layout.kinds if kind.fills is not None)]
         self._matcher, self._has_kinds = _matcher(among, self._matches), bool(among.kinds or layout.match)
         self._sorter = Sorter(among, len(layout.columns), range(len(layout.columns)))
         self._row = way.steps[-1] if way and syntax.has_elements else Step(())
@@ -72,7 +72,7 @@ class Records:
         self, frame: pl.DataFrame, tokens: Tokens, is_first: bool = False, is_last: bool = False
     ) -> Iterator[tuple[Piece, pl.Series, pl.Series]]:
         """Each piece, with its records' lines and kinds. `frame` has `line`, and in JSON Lines `text`."""
-        starts, most = {"first": 0, "second": tokens.second}, most_rows(self._width)
+        starts, most = {"first": 0, "second": tokens.second}, min(most_rows(self._width), MOST_SHAPES)
         for offset in range(0, frame.height, most):
             shapes = tokens.shapes.slice(offset, most)
             distinct = shapes.unique(maintain_order=True)
@@ -86,6 +86,7 @@ class Records:
             ends = is_first and not offset, is_last and offset + most >= frame.height
             kinds = self._kinds(records, known, tokens, *ends)
             self._take_note(known, numbers, kinds)
+            kinds = self._without_doubtful(known, numbers, kinds)
             yield self._sorter.piece(records, kinds, partial(self._cut, known, tokens)), records["line"], kinds
 
     def _cut(self, known: Sequence[_Known], tokens: Tokens, kind: Kind | None, records: pl.DataFrame) -> Block:
@@ -101,6 +102,12 @@ class Records:
                 meets &= cells.to_series(n).str.strip_chars().eq_missing(match.text)
             records = records.with_columns(meets.alias(f"meets {n}"))
         return self._matcher.kinds(records, *ends)
+
+    def _without_doubtful(self, known: Sequence[_Known], numbers: pl.Series, kinds: pl.Series) -> pl.Series:
+        """What is no row may be a batch's header, garbled. As a record of no kind, it does not pass unnoticed."""
+        if not any(kind.role == "batch_header" for kind in self._sorter.layout.kinds):
+            return kinds
+        return kinds.set(pl.Series([each.found is None for each in known]).gather(numbers) & (kinds == BODY), None)
 
     def _knowledge(self, text: str, tokens: Tokens) -> _Known:
         if text not in self._known:
@@ -119,7 +126,7 @@ class Records:
         picks, probes = {name: picker.pick(tree) for name, picker in self._pickers.items()}, self._probes.pick(tree)
         is_row, names = not self._row.names or self._row.takes(shape.name), [name for name, _ in tree.members]
         fits = [s.takes(shape.name) if s else is_row and n in probes.found for n, s in enumerate(self._siblings)]
-        for name in (BODY, *(kind.name for kind in self._layout.kinds if kind.fills is not None)):
+        for name in self.row_kinds:
             picks[name].broken = self._misfit(shape.name, tree, picks[name]) or picks[name].broken
         if not is_row:
             picks[BODY].broken = (
@@ -140,8 +147,7 @@ class Records:
         return None
 
     def _take_note(self, known: Sequence[_Known], numbers: pl.Series, kinds: pl.Series) -> None:
-        rows = [BODY, *(kind.name for kind in self._layout.kinds if kind.fills is not None)]
-        self._has_other_rows |= self._has_kinds and kinds.is_in(rows[1:]).any()
+        self._has_other_rows |= self._has_kinds and kinds.is_in(self.row_kinds[1:]).any()
         for each in (known[n] for n in numbers.filter(kinds == BODY).unique(maintain_order=True)):
             if each.found is not None:
                 self._found = (self._found or set()) | each.found

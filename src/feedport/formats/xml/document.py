@@ -17,6 +17,8 @@ from feedport.formats.xml.tokens import run_of
 FEED_BYTES = 128 << 10
 SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
+_TEXT_AMONG = etree.XPath("boolean(text()[normalize-space()])")
+
 Element = etree._Element
 
 
@@ -109,13 +111,12 @@ class _Walk:
 
     def _taken(self, parent: Element, spare: int) -> Iterator[Event]:
         """Take all the children but the last `spare`, which the parser may not have finished."""
-        for child in parent[: len(parent) - spare] if self._claims else ():
-            if any(step.takes(_name(child)) for step in self._claims):
-                self._check_blank(child.tail, parent)
-                yield _member(child)
-                parent.remove(child)
-        for text in _TEXT_AMONG(parent):
-            self._check_blank(text, parent)
+        if _TEXT_AMONG(parent):
+            problem = f"{listed([_name(parent)])} has text that is in no row"
+            raise BadFile(problem, at=self._name, remedy="Put it in a row, or remove it.")
+        for child in self._claimed(parent[: len(parent) - spare]) if self._claims else ():
+            yield _member(child)
+            parent.remove(child)
         count = len(parent) - spare
         text = etree.tostring(parent, encoding="utf-8", with_tail=False)
         # Cut off the tags of the spare child, and the end of the parent.
@@ -124,13 +125,10 @@ class _Walk:
         del parent[:count]
         yield Rows(run_of(inside), count, len(inside))
 
-    def _check_blank(self, text: str | None, parent: Element) -> None:
-        if text and text.strip():
-            remedy = "Put it in a row, or remove it."
-            raise BadFile(f"{listed([_name(parent)])} has text that is in no row", at=self._name, remedy=remedy)
-
-
-_TEXT_AMONG = etree.XPath("text()[normalize-space()]", smart_strings=False)
+    def _claimed(self, children: list[Element]) -> list[Element]:
+        samples = {child.tag: child for child in children}
+        tags = {tag for tag, child in samples.items() if any(step.takes(_name(child)) for step in self._claims)}
+        return [child for child in children if child.tag in tags] if tags else []
 
 
 def _member(element: Element) -> Member:
