@@ -1,13 +1,11 @@
 kind: scheme
-name: "4321"
-reference: POINTS
-overdraft: false
+name: miles
 ---
 kind: partner
 name: airline
 type: Airline
 grant:
-  schemes: ["4321"]
+  schemes: [miles]
   processes: [enrolment]
 ---
 kind: template
@@ -35,7 +33,7 @@ fields:
   - {name: city, path: Address/City, target: city}
   - {name: country, path: Address/@country, target: country}
   - {name: programme, source: feed.programme, target: programme}
-  - {name: scheme, target: schemeId, from_file: false, default: "4321"}
+  - {name: scheme, target: schemeId, from_file: false, default: miles}
 response:
   columns:
     - {source: cell, field: id}

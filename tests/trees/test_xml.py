@@ -16,7 +16,7 @@ def test_the_example_enrols_its_sample(blank, beside):
     result = blank.run("xml-enrolment", ENROLMENT / "samples/enrolments.xml")
 
     assert result.codes == ["Y", "Y", "DM", "BR", "Y"]
-    assert list(blank.balances()) == ["2001", "2002", "2005"]
+    assert list(blank.balances("miles")) == ["2001", "2002", "2005"]
     assert all(text in blank("members", "show", "2001").out for text in ("Zürich", "CH", "Skyways", "1990-04-12"))
 
 
@@ -25,7 +25,7 @@ def test_the_example_refuses_a_wrong_count(blank):
     text = (ENROLMENT / "samples/enrolments.xml").read_text().replace('count="5"', 'count="6"')
 
     assert blank.run("xml-enrolment", blank.write(text)).status == 1
-    assert blank.balances() == {}
+    assert blank.balances("miles") == {}
 
 
 def test_paths_pass_over_namespaces(blank):

@@ -53,7 +53,12 @@ def test_a_stylesheet_is_text_whatever_encoding_it_declares(transform):
 
 @pytest.mark.parametrize(
     ("xslt", "message"),
-    [("<a", "not valid XSLT"), ("<a/>", "not valid XSLT"), (sheet("", '<xsl:include href="a.xsl"/>'), "includes")],
+    [
+        ("<a", "not valid XSLT"),
+        ("<a/>", "not valid XSLT"),
+        (sheet("<xsl:valueof/>"), "line 2 of the stylesheet has xsl:valueof"),
+        (sheet("", '<xsl:include href="a.xsl"/>'), "includes"),
+    ],
 )
 def test_apply_refuses_a_stylesheet_that_cannot_run(blank, xslt, message):
     assert message in blank.try_apply(template("xml", ["a"], preprocessor={"xslt": xslt})).err

@@ -19,7 +19,8 @@ from feedport.values.json_objects import _object as object_pattern
 
 READ_BYTES = 4 << 20
 # A call to Polars pays once an array has shown so many characters of rows.
-WORTH_A_SPACE = re.compile(r"[ \t\r\n]*")
+WORTH_A_RUN = 16 << 10
+_SPACE = re.compile(r"[ \t\r\n]*")
 _START = re.compile(r'\{[ \t\r\n]*"[^"]{0,200}"')
 _PLAIN = object_pattern(3)
 

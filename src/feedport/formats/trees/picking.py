@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -85,7 +85,11 @@ class _Move:
     step: Step
     loose_names: frozenset[str]
     # The very name of one column is not a loose name of another.
-    taken: set[str]
+    taken: Container[str]
+
+    @classmethod
+    def by(cls, step: Step, taken: Container[str] = ()) -> "_Move":
+        return cls(step, frozenset(map(loose, step.names)), taken)
 
 
 class Picker:
@@ -103,11 +107,9 @@ class Picker:
             children[item.child], items[n] = self._moves(syntax.of(item.child), (*path, _INTO_ITEM)), item
 
     def _moves(self, path: Path, before: Path = ()) -> list[_Move]:
-        moves = []
-        for n, step in enumerate(path):
-            (taken := self._taken.setdefault(before + path[:n], set())).update(step.names)
-            moves.append(_Move(step, frozenset(map(loose, step.names)), taken))
-        return moves
+        taken = self._taken.setdefault(before + path[:-1], set())
+        taken.update(path[-1].names if path else ())
+        return [*map(_Move.by, path[:-1]), *(_Move.by(step, taken) for step in path[-1:])]
 
     def pick(self, record: Node) -> Picked:
         picked = Picked([None] * len(self.columns))
@@ -129,7 +131,7 @@ class Picker:
         return picked
 
     def find(self, record: Node, path: Path) -> list[Node]:
-        moves = [_Move(step, frozenset(map(loose, step.names)), set()) for step in path]
+        moves = [_Move.by(step) for step in path]
         return _items(_Walk(Picked([])).follow(record, moves, Column(("",), needed=False)))
 
     def is_like_a_row(self, node: Node) -> bool:

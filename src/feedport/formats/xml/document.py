@@ -11,7 +11,7 @@ from feedport.formats.trees.paths import Step
 from feedport.formats.trees.picking import Node, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.reader import Cursor
-from feedport.formats.xml.parsing import SAFE, check_doctype, malformed, xml_faults
+from feedport.formats.xml.parsing import SAFE, NoOtherFile, check_doctype, malformed, xml_faults
 from feedport.formats.xml.tokens import run_of
 
 FEED_BYTES = 128 << 10
@@ -28,6 +28,7 @@ class _Tree:
     def __init__(self, source: Cursor, name: str, root_tag: str | None) -> None:
         self._source, self._name = source, name
         self._parser = etree.XMLPullParser(["start"], tag=root_tag, remove_comments=True, remove_pis=True, **SAFE)
+        self._parser.resolvers.add(NoOtherFile())
         self.root: Element | None = None
         self._has_ended, self._waiting = False, 0
 

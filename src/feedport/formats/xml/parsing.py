@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from lxml import etree
 
@@ -11,13 +11,15 @@ from feedport.core.errors import BadFile
 
 # The limit is libxml2's own.
 DEEPEST = 256
-SAFE: dict[str, Any] = {
-    "resolve_entities": "internal",
-    "load_dtd": False,
-    "no_network": True,
-    "huge_tree": False,
-    "collect_ids": False,
-}
+# `collect_ids` must stay on: without it, libxml2 loads a DTD whatever `load_dtd` says.
+SAFE: dict[str, Any] = {"resolve_entities": "internal", "load_dtd": False, "no_network": True, "huge_tree": False}
+
+
+class NoOtherFile(etree.Resolver):
+    """A second guard, should the options ever let a document name a file."""
+
+    def resolve(self, system_url: str | None, public_id: str | None, context: Any, /) -> NoReturn:
+        raise PermissionError(f"it may not read {system_url}")
 
 
 def bad_xml(problem: str, at: str, remedy: str) -> BadFile:

@@ -5,39 +5,47 @@ import os
 import resource
 import sys
 from contextlib import suppress
-from typing import Any, BinaryIO, NoReturn, cast
+from itertools import pairwise
+from typing import Any, BinaryIO, cast
 
 from lxml import etree
 
 from feedport.core.errors import BadFile
-from feedport.formats.xml.parsing import SAFE, check_doctype, xml_faults
+from feedport.formats.xml.parsing import SAFE, NoOtherFile, check_doctype, xml_faults
 from feedport.formats.xml.sandbox import REFUSED, failure
 
 XSL = "{http://www.w3.org/1999/XSL/Transform}"
+ELEMENTS = """apply-imports apply-templates attribute attribute-set call-template choose comment copy copy-of
+decimal-format element fallback for-each if key message namespace-alias number otherwise output param preserve-space
+processing-instruction sort strip-space stylesheet template text transform value-of variable when with-param"""
 # For when nothing watches the process, far above what the watch allows.
 MOST_ADDRESS_BYTES = 4 << 30
 MOST_MESSAGE_CHARACTERS = 500
 
 
-class _NoOtherFile(etree.Resolver):
-    def resolve(self, system_url: str | None, public_id: str | None, context: Any, /) -> NoReturn:
-        raise PermissionError(f"it may not read {system_url}")
-
-
 def _parser(**options: Any) -> etree.XMLParser:
     parser: etree.XMLParser = etree.XMLParser(**SAFE, **options)
-    parser.resolvers.add(_NoOtherFile())
+    parser.resolvers.add(NoOtherFile())
     return parser
 
 
 def _compiled(xslt: str, name: str) -> etree.XSLT:
     try:
         sheet = etree.fromstring(xslt.strip().encode(errors="replace"), _parser(encoding="utf-8"))
-        if next(sheet.iterchildren(f"{XSL}include", f"{XSL}import"), None) is not None:
-            raise failure("the stylesheet includes or imports another", name, "Put them together in one.")
+        _check_elements(sheet, name)
         return etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)
     except (etree.LxmlError, PermissionError) as error:
         raise failure(f"the stylesheet is not valid XSLT 1.0 ({_cause(error)})", name, "Correct it.") from error
+
+
+def _check_elements(sheet: etree._Element, name: str) -> None:
+    """libxslt passes over an element that it does not know, and so over the rows that it should write."""
+    for element in sheet.iter(f"{XSL}*"):
+        if (own := etree.QName(element).localname) in ("include", "import"):
+            raise failure("the stylesheet includes or imports another", name, "Put them together in one.")
+        if own not in ELEMENTS.split():
+            problem = f"line {element.sourceline} of the stylesheet has xsl:{own}, which is not XSLT 1.0"
+            raise failure(problem, name, "Correct it.")
 
 
 def _transformed(transform: etree.XSLT, source: BinaryIO, name: str) -> bytes:
@@ -54,7 +62,14 @@ def _transformed(transform: etree.XSLT, source: BinaryIO, name: str) -> bytes:
 
 
 def _cause(error: Exception) -> str:
-    return " ".join(str(error).split())[:MOST_MESSAGE_CHARACTERS]
+    """libxslt's first fault comes after an entry that names its line. Without one, the last message ended the work."""
+    log, cause = list(error.error_log) if isinstance(error, etree.XSLTError) else [], str(error)
+    for place, fault in pairwise(log):
+        if place.line and place.domain == etree.ErrorDomains.XSLT:
+            of_xpath = [entry.message for entry in log if entry.domain == etree.ErrorDomains.XPATH]
+            cause = ": ".join([f"line {place.line}", *of_xpath[:1], fault.message.partition("\n")[0]])
+            break
+    return " ".join(cause.split())[:MOST_MESSAGE_CHARACTERS]
 
 
 def _limit(seconds: int) -> None:
