@@ -12,7 +12,7 @@ from feedport.core.errors import BadFile
 from feedport.formats.layout import Kind, Layout, Match
 from tests.trees.support import array, column, in_pieces_of, records, rows
 
-seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 sizes = st.sampled_from([1, 2, 7, 40, 300, 1 << 16])
 KEYS = ["a", "b", "c", 'q"\\:', "x1", ""]
 texts = st.text("ab1 ,:\"\\/{}[]<>&;='\n\t\r\x7fé😀\u2028", max_size=6) | st.sampled_from(

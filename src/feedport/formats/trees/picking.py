@@ -135,7 +135,7 @@ class Picker:
         return _items(_Walk(Picked([])).follow(record, moves, Column(("",), needed=False)))
 
     def is_like_a_row(self, node: Node) -> bool:
-        if not node.members:
+        if not node.members or node.form == "array":
             return False
         found = self.pick(node).found
         has_needed = all(n in found for n, _ in self._plain if self.columns[n].needed)
