@@ -59,11 +59,12 @@ def test_show_writes_the_response_and_the_original(feedport):
     assert ((out / "r").read_text(), (out / "o").read_bytes()) == (response, path.read_bytes())
 
 
-def test_a_refused_run_shows_and_logs_its_cause_and_has_no_response(feedport):
+def test_a_refused_run_shows_and_logs_its_cause_and_keeps_its_rejection(feedport):
     feedport.run("backend-points", feedport.write("junk"))
     assert "no header was found" in feedport("runs", "show", 2).out
     assert re.search(r"^\d{4}-\S+Z error +.*no header was found", feedport("runs", "logs", 2).out, re.MULTILINE)
-    assert "it has no response" in feedport("runs", "show", 2, "--response", feedport.folder / "r").err
+    feedport("runs", "show", 2, "--response", rejection := feedport.folder / "r")
+    assert "no header was found" in rejection.read_text()
 
 
 def test_the_log_says_that_a_title_was_skipped(feedport):

@@ -90,7 +90,7 @@ def test_a_frozen_worker_that_is_taken_over_cannot_commit(feedport):
             pass
         frozen.freeze()
         assert last_run(feedport)["status"] == "running"
-        with Command(feedport, "run", "backend-points", path, "--json", halt_at=AFTER_THE_GATE) as heir:
+        with Command(feedport, "run", "backend-points", path, "--json", halt_at="after commit.*UPDATE runs") as heir:
             # The run is still going when the frozen worker wakes, so only the token can stop it.
             heir.advance()
             assert "segments" not in frozen.advance()

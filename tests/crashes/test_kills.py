@@ -90,7 +90,7 @@ def test_an_sftp_pick_up_survives_a_kill_at_each_change_on_the_server(feedport, 
 def test_a_refusal_survives_a_kill_at_each_boundary(feedport, tmp_path, folder_remote):
     at = r"after commit.*(runs|outbox)|\w+ rename .*processed"
     files, _, _ = assert_survives_each_boundary(feedport, tmp_path, folder_remote, lines(row(), '"open'), at=at)
-    assert list(files) == ["error/day.csv"]
+    assert list(files) == ["error/day.csv", "outbound/day.csv"]
 
 
 def test_a_response_written_in_place_survives_a_kill(feedport, tmp_path, folder_remote):

@@ -77,7 +77,7 @@ def test_only_a_completed_file_is_deleted_on_success(exchange):
     sent = exchange.send("day.csv", row()).read_text()
     exchange.put("inbound/bad.csv", b"\xe9", modified=1000)
     exchange.pick_up()
-    assert exchange.files() == ["error/bad.csv", "outbound/day.csv"]
+    assert exchange.files() == ["error/bad.csv", "outbound/bad.csv", "outbound/day.csv"]
     kept = exchange.feedport.folder / "kept"
     exchange.feedport("runs", "show", last_run(exchange.feedport)["run"], "--original", kept)
     assert kept.read_text() == sent
@@ -116,3 +116,12 @@ def test_a_picked_up_file_that_is_finished_by_its_path_is_handed_back(folder_exc
     kill_at("after commit.*INSERT runs", exchange.feedport, *PICK_UP)
     exchange.feedport.run("backend-points", exchange.root / "processed/day.csv")
     assert exchange.codes("day.csv") == ["Y"]
+
+
+def test_a_rejection_never_replaces_a_response(folder_exchange):
+    folder_exchange.set(response=response(name_conflict="replace"))
+    for points in (1, 2):
+        folder_exchange.send("day.csv", row(points=points))
+        folder_exchange.pick_up()
+    assert folder_exchange.codes("day.csv") == ["Y"]
+    assert "REJECTED" in folder_exchange.read("outbound/day-1.csv")

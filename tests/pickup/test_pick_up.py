@@ -130,7 +130,8 @@ def test_a_reused_name_goes_to_the_error_folder_with_a_time_if_that_has_it_too(e
     timed, plain = exchange.names("error")
     assert re.fullmatch(r"day-\d{8}T\d{6}Z\.csv", timed)
     assert [exchange.read(f"error/{name}") for name in (plain, timed)] == [lines(row(points=n)) for n in (2, 4)]
-    assert exchange.names("processed") == exchange.names("outbound") == ["day.csv"]
+    assert exchange.names("processed") == ["day.csv"]
+    assert ["REJECTED" in exchange.read(f"outbound/day{n}.csv") for n in ("", "-1", "-2")] == [False, True, True]
 
 
 def test_an_accepted_reused_name_loses_no_file_and_no_response(exchange):
@@ -156,7 +157,7 @@ def test_an_unreadable_file_goes_to_the_error_folder_and_may_come_again(exchange
     result = exchange.pick_up()
     assert (result.status, statuses(result)) == (1, {"bad.csv": "refused", "good.csv": "completed"})
     assert "line 3" in result.err
-    assert exchange.files() == ["error/bad.csv", "outbound/good.csv", "processed/good.csv"]
+    assert exchange.files() == ["error/bad.csv", "outbound/bad.csv", "outbound/good.csv", "processed/good.csv"]
     exchange.send("bad.csv", row())
     assert exchange.pick_up().report["posted"] == 1
 
@@ -171,7 +172,8 @@ def test_k25_empty_files_follow_the_rule_and_the_others_are_processed(exchange, 
     exchange.send("rows.csv", row())
     assert exchange.pick_up().status == bool(refused)
     assert exchange.names("error") == refused
-    assert sorted(exchange.names("outbound") + refused) == ["empty.csv", "header.csv", "rows.csv"]
+    assert exchange.names("outbound") == ["empty.csv", "header.csv", "rows.csv"]
+    assert [name for name in exchange.names("outbound") if "REJECTED" in exchange.read(f"outbound/{name}")] == refused
     assert exchange.balance() == 10
     exchange.feedport.assert_sound()
 

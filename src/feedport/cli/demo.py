@@ -65,7 +65,7 @@ def _show(home: Path) -> None:
     _heading("Why rows were rejected")
     (run,) = history.list_runs(storage, limit=1)
     for rejected in history.rejections(storage, run, run.rejected):
-        print(*described(rejected, run.file_name), sep="\n")
+        print(described(rejected, f"{run.file_name}, line"))
     _heading("Balances")
     print_balances(storage)
     _heading("Proof")

@@ -85,8 +85,11 @@ class _Errand:
             return None
         connection, folder = self._integration.outbound
         source = self._storage.files.path(self._run.response)
-        name = self._run.response_name or self._run.file_name
-        delivery = Delivery(self._connections[connection], source, folder, name, self._integration.response)
+        name, settings = self._run.response_name or self._run.file_name, self._integration.response
+        if self._run.status in REFUSED and settings.name_conflict == "replace":
+            # The file of that name may answer rows that have posted.
+            settings = settings.model_copy(update={"name_conflict": "rename"})
+        delivery = Delivery(self._connections[connection], source, folder, name, settings)
         if self._row.task == "publish":
             return delivery.publish_again(self._row.path)
         if not self._integration.response.temporary_name:

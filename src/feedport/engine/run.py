@@ -57,7 +57,9 @@ class FileRun:
 
     def _read(self) -> Stage:
         run, process, digest = self._run, self._plan.process_type, hashlib.sha256()
-        stage = Stage(self._scratch, self._integration.batch_rows, run.checkpoint, process.bytes_per_row)
+        stage = Stage(
+            self._scratch, self._integration.batch_rows, run.checkpoint, self._plan.process(run.started_at).row_bytes()
+        )
         path, name = (
             self._storage.files.path(original_path(run.output_sha256 or run.sha256)),
             run.output_name or run.file_name,
