@@ -7,6 +7,7 @@ from typing import Literal
 from feedport.catalog.checks import faults_of
 from feedport.catalog.documents import HOST, Document, Integration, Partner
 from feedport.catalog.folders import check_folders
+from feedport.catalog.generated_ids import with_generated_ids
 from feedport.catalog.rekey import changed_keys
 from feedport.catalog.store import VERSION, Catalog
 from feedport.core.errors import BadSetup
@@ -38,10 +39,11 @@ def publish(storage: Storage, documents: Sequence[Placed], *, rekey: bool = Fals
         after = Catalog(connection, storage.vault, before.version + 1)
         if before.version == 0 and ("partner", HOST) not in places:
             after.publish(Partner(name=HOST, hosting=True))
-        changes = [_publish(placed.document, before, after, update) for placed in documents]
+        whole = [with_generated_ids(placed.document) for placed in documents]
+        changes = [_publish(document, before, after, update) for document in whole]
         if any(change.action in ("created", "updated") for change in changes):
             raise_counter(connection, VERSION)
-            _check([placed.document for placed in documents], places, after)
+            _check(whole, places, after)
             check_folders(storage, after)
             if not rekey:
                 _check_keys(before, after)
