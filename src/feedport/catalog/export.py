@@ -46,7 +46,8 @@ def _lines(settings: Mapping[str, Any]) -> Iterator[str]:
             yield f"{name}:"
             for group in value:
                 is_nested = any(map(_is_groups, group.values()))
-                first, *rest = _lines(group) if is_nested else [_on_one_line(group)]
+                first, *rest = _lines(_but_note(group)) if is_nested else [_flow(_but_note(group))]
+                first += f"  # {_printable(group[NOTE])}" if group.get(NOTE) else ""
                 yield from (f"  - {first}", *(f"    {line}" for line in rest))
         elif name != NOTE:
             yield f"{name}: {_flow(value)}"
@@ -56,9 +57,8 @@ def _is_groups(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
-def _on_one_line(group: Mapping[str, Any]) -> str:
-    line = _flow({name: value for name, value in group.items() if name != NOTE})
-    return f"{line}  # {_printable(group[NOTE])}" if group.get(NOTE) else line
+def _but_note(group: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in group.items() if name != NOTE}
 
 
 def _printable(text: str) -> str:

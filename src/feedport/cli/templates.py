@@ -5,16 +5,26 @@ from typing import Annotated
 import typer
 
 from feedport.cli.options import Json
-from feedport.cli.output import say, say_json, say_json_lines, say_table
+from feedport.cli.output import say, say_json, say_json_lines, say_table, warn
 
 app = typer.Typer(help="List, copy, export and import templates.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The template's name.")]
 
 
-def infer() -> None:
-    """Print a draft template for a sample file."""
-    raise NotImplementedError
+def infer(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A sample of the partner's file.")],
+    name: Annotated[str | None, typer.Option(help="The template's name. By default, the file's.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
+    process: Annotated[str | None, typer.Option(help="What the rows mean, such as activity or enrolment.")] = None,
+) -> None:
+    """Print a draft template for a sample file, to edit and apply."""
+    from feedport.actions import inferring
+
+    inferred = inferring.infer(file, name, encoding, process)
+    print(inferred.yaml, end="", flush=True)
+    for warning in inferred.warnings:
+        warn(warning)
 
 
 @app.command("list")

@@ -157,12 +157,12 @@ def chosen_sheet(book: Workbook, settings: ExcelSettings, name: str) -> tuple[st
     return found[0], [f"Of the sheets {listed}, only {found[0]!r} is read."] if len(sheets) > 1 else []
 
 
-def rows_of(grid: Grid) -> list[Row]:
-    """Each row from its first value to its last."""
+def rows_of(grid: Grid, left: int | None = None) -> list[Row]:
+    """Each row to its last value, from a column or else from its first value."""
     rows = []
     for (line,), cells in grid.cells.partition_by("row", as_dict=True).items():
         texts = dict(cells.select("column", pl.col("text").fill_null("")).rows())
-        row = [texts.get(column, "") for column in range(min(texts), max(texts) + 1)]
+        row = [texts.get(column, "") for column in range(min(texts) if left is None else left, max(texts) + 1)]
         rows.append(Row(COMMAS, row, grid.width - 1 - max(texts), line, 0))
     return rows
 
