@@ -61,7 +61,8 @@ def test_a_cell_keeps_its_padding_only_in_a_place_like_its_own(feedport, respons
     ],
 )
 def test_a_column_that_is_narrower_than_what_it_echoes_is_refused(blank, response, said):
-    assert said in blank.try_apply(template(*PLACED, type="fixed") | {"process": "activity", "response": response}).err
+    fields = (field | {"target": None} for field in PLACED)
+    assert said in blank.try_apply(template(*fields, type="fixed") | {"response": response}).err
 
 
 def test_a_mapped_code_that_is_too_long_for_its_column_is_refused(feedport):

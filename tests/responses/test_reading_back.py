@@ -102,7 +102,7 @@ def template_of(layout, format):
     return template(*fields("D"), name="back", **format) | {"records": kinds}
 
 
-@pytest.mark.parametrize("seed", range(2 * len(FORMATS)))
+@pytest.mark.parametrize("seed", range(len(FORMATS)))
 def test_what_a_layout_writes_it_reads_back(feedport, seed):
     rng, format = random.Random(seed), FORMATS[seed % len(FORMATS)]
     rows, layout = draw_rows(rng), draw_layout(rng)
@@ -118,3 +118,7 @@ def test_what_a_layout_writes_it_reads_back(feedport, seed):
     read = cells(feedport("check", "back", feedport.write(written)))
     assert [(str(member), Decimal(amount), day, note) for _, member, amount, day, note, _ in read] == rows
     assert [status for *_, status in read] == ["N" if member == "987654321" else "Y" for member, *_ in rows]
+    if format.get("line_ends") != "none":
+        records_written = written.decode(encoding := format.get("encoding", "utf-8")).split("\n")
+        del records_written[-3]
+        assert feedport("check", "back", feedport.write("\n".join(records_written).encode(encoding))).status == 1

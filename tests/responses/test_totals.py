@@ -78,7 +78,7 @@ def test_a_hash_total_keeps_its_rightmost_digits_and_any_other_is_starred(feedpo
 def test_a_sum_adds_what_the_body_writes(feedport, source, expected):
     sums = records([column("sum", "amount"), column("sum", "amount", of="value")])
     layout = delimited(column(source, "amount"), footer_records=sums)
-    amount = AMOUNT | {"multiplier": 100, "default": "7"}
+    amount = AMOUNT | {"transform": {"type": "arithmetic", "formula": "amount * 100"}, "default": "700"}
     assert lines(respond(feedport, layout, "member,points,amount\n1001,1,1.5\n1001,1,\n", amount)) == expected
 
 

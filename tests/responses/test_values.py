@@ -114,7 +114,7 @@ def test_line_ends_and_record_lengths(feedport, settings, expected):
 
 def test_a_delimited_response_has_its_own_encoding_and_line_ends(feedport):
     layout = {"encoding": "cp1252", "line_end": "crlf", "columns": [column("cell", "note"), column("status")]}
-    response = respond(feedport, layout, 'member,points,note\n1001,5,"é\n日"\n', NOTE)
+    response = respond(feedport, layout, 'member,points,note\n1001,5,"e\u0301\n日"\n', NOTE)
     assert response == b'note,status\r\n"\xe9\n?",Y\r\n'
 
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from feedport.core.date_patterns import to_strftime
 from feedport.core.settings import Settings
 from feedport.expressions import ExpressionText
+from feedport.mapping.transforms.base import NUMBERS
 from feedport.values.zoned import Sign
 
 Source = Literal[
@@ -20,7 +21,6 @@ Type = Literal["string", "integer", "number", "date"]
 OF_A_ROW = ("input", "cell", "value", "line", "result_id")
 OF_AN_OUTCOME = ("status", "code", "message", "reason")
 TOTALS = ("count", "sum", "records")
-NUMBERS = ("integer", "number")
 MAX_LENGTH = 40_000
 
 # The sources that need a setting, and those that may have one.

@@ -32,7 +32,7 @@ class Facts:
     zone: str
     input_names: Sequence[str]
     outside: Mapping[str, str | None]
-    feed_file: int = 0
+    feed_file: int
 
     @property
     def names(self) -> dict[str, str | None]:

@@ -12,8 +12,9 @@ from feedport.formats.base import Format
 from feedport.formats.delimited.settings import DelimitedSettings
 from feedport.formats.fixed.settings import counts_in_bytes
 from feedport.mapping.fields import InputField
+from feedport.mapping.transforms.base import NUMBERS
 from feedport.responses import formulas
-from feedport.responses.columns import NUMBERS, OF_A_ROW, OF_AN_OUTCOME, TOTALS
+from feedport.responses.columns import OF_A_ROW, OF_AN_OUTCOME, TOTALS
 from feedport.responses.form import USUAL_LENGTHS, Form, Record, length_of, runs_on
 from feedport.responses.layout import MappedCode, ResponseLayout
 from feedport.responses.slots import InputRecord, Slot, Subject
@@ -35,7 +36,7 @@ def response_faults(
     source: Format,
     fields: Sequence[InputField],
     outside: Collection[str],
-    records: Sequence[InputRecord] = (),
+    records: Sequence[InputRecord],
 ) -> Iterator[Fault]:
     """`outside` names the values that hold for the whole file."""
     form = Form(layout, Subject(source, fields, records))
@@ -134,9 +135,8 @@ def _of_type(slot: Slot) -> Iterator[Fault]:
     field, own, asked = slot.field, slot.own_type, slot.type
     if slot.source == "sum" and field and field.type not in (*NUMBERS, "string"):
         yield f"adds up a {field.type}", "Name a field that holds numbers."
-    if field and (
-        (slot.source == "cell" and not field.has_column) or (slot.column.of == "cell" and not field.has_text)
-    ):
+    takes_cell = "cell" in (slot.source, slot.column.of)
+    if field and takes_cell and not (field.has_text if slot.source == "sum" else field.has_column):
         yield f"names {slot.column.field}, which has no cell", "Take its `value`."
     is_text = slot.source in ("message", "reason", "result_id")
     if asked != "string" and (is_text or (own != "string" and (own == "date") != (asked == "date"))):

@@ -22,6 +22,7 @@ USUAL_LENGTHS = {"code": 2, "message": 40}
 FREE_TEXT = ("cell", "value", "message", "reason", "expression", "file", "file_name")
 # The least room that a rejection's record has for a piece of its reason.
 LEAST_ROOM = 20
+# Above this length, a row's columns are not padded until they are written.
 WIDE = 200
 
 Record = list[Slot]

@@ -5,7 +5,6 @@ from datetime import datetime
 import polars as pl
 
 from feedport.expressions import compiled
-from feedport.responses.form import Form
 from feedport.responses.slots import Slot
 from feedport.responses.spelling import marked
 
@@ -24,11 +23,3 @@ def computed(slot: Slot, rows: pl.DataFrame, now: datetime) -> pl.Series:
     result = compiled(slot.column.expression or "").text(rows, now)
     text = result.values.replace("", None)
     return text if result.why is None else marked(text, result.why.is_not_null(), slot)
-
-
-def outside_of(form: Form) -> frozenset[str]:
-    """The values of the input's header, footer and name that a response uses."""
-    columns = [slot.column for records in form.parts.values() for record in records for slot in record]
-    named = {name for column in columns for name in names_in(column.expression) | names_in(column.when)}
-    own = {*form.subject.named, *OF_THE_RUN, *OF_A_ROW, *OF_THE_FILE}
-    return frozenset(named - own | {column.field or "" for column in columns if column.source == "file"})

@@ -16,9 +16,12 @@ class Output:
     def __init__(self, draft: Draft, form: Form) -> None:
         self._draft, self._form = draft, form
         self._encoder = None if form.encoding == "utf-8" else codecs.getincrementalencoder(form.encoding)("replace")
+        # An older encoding has an accented letter only as one character. Text with a length is composed already.
+        self._composes = not form.is_fixed and not (form.layout.encoding or "utf").startswith("utf")
 
     def write(self, lines: pl.DataFrame, aside: IO[bytes] | None = None) -> None:
         """A record for each row. What is put `aside` waits there, as UTF-8, for `take`."""
+        lines = lines.select(pl.all().str.normalize("NFC")) if self._composes else lines
         quoting = self._form.quoting
         separator = quoting.separator
         if len(separator.encode()) != 1:

@@ -8,7 +8,8 @@ from typing import Protocol
 from feedport.formats.base import Format
 from feedport.formats.fixed.settings import FixedSettings, end_of
 from feedport.mapping.fields import InputField, columns_of, item_name
-from feedport.responses.columns import NUMBERS, ResponseColumn, Type
+from feedport.mapping.transforms.base import NUMBERS
+from feedport.responses.columns import ResponseColumn, Type
 
 # The targets that hold words for people. Any other text may be a reference, which must not be cut into another.
 PROSE = ("description", "name", "firstName", "lastName", "address", "city")

@@ -4,7 +4,7 @@ import polars as pl
 
 from feedport.core.date_patterns import to_strftime
 from feedport.mapping.fields import InputField
-from feedport.responses.columns import NUMBERS
+from feedport.mapping.transforms.base import NUMBERS
 from feedport.responses.slots import Slot
 from feedport.responses.widths import MARK
 from feedport.values import parse_date

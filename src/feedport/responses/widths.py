@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from feedport.responses.columns import NUMBERS
+from feedport.mapping.transforms.base import NUMBERS
 from feedport.responses.slots import Slot
 
 # It fills the place of a value that cannot be written, as no part of that value could be trusted.
@@ -52,10 +52,8 @@ class Ruler:
         return text.replace_strict(wide, sizes, default=text.str.len_bytes(), return_dtype=pl.UInt32)
 
     def _shortened(self, text: pl.Series, slot: Slot, length: int) -> pl.Series:
-        if slot.is_cut:
-            return self._cut(text, length)
-        text = text.str.strip_chars_end(" ")
-        return text.set(self._sizes(text) > length, MARK * length)
+        text = text.str.strip_chars_end(" ") if slot.source == "input" else text.str.strip_chars(" ")
+        return self._cut(text, length) if slot.is_cut else text.set(self._sizes(text) > length, MARK * length)
 
     def _cut(self, text: pl.Series, length: int) -> pl.Series:
         text = text.str.head(length)

@@ -20,7 +20,7 @@ from feedport.responses.columns import TOTALS
 from feedport.responses.echo import Echo
 from feedport.responses.facts import Facts, Read
 from feedport.responses.form import Form, Record, length_of
-from feedport.responses.formulas import OF_THE_FILE, names_in, outside_of
+from feedport.responses.formulas import OF_THE_FILE, names_in
 from feedport.responses.layout import MappedCode, ResponseLayout
 from feedport.responses.output import Output
 from feedport.responses.slots import InputRecord, Subject
@@ -43,12 +43,10 @@ class Responder:
         format: Format,
         mapper: Mapper,
         codes: Mapping[Code, MappedCode],
-        records: Sequence[InputRecord] = (),
+        records: Sequence[InputRecord],
     ) -> None:
         self._form = Form(layout, Subject(format, mapper.fields, records))
         self._echo, self._codes = Echo(self._form, mapper), codes
-        # The values beyond the rows that it uses.
-        self.outside = outside_of(self._form)
 
     def echo(self, read: Read) -> pl.DataFrame:
         """`line`, and all else that the response needs of each row."""
