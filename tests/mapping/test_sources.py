@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mapping.support import MEMBER, POINTS, Mapping, expression, made, refusal_of
+from tests.mapping.support import MEMBER, POINTS, Mapping, activity, expression, made, refusal_of
 
 TWO_EQUAL_ROWS = {"member": ["1", "1"], "points": ["5", "5"]}
 
@@ -45,6 +45,21 @@ def test_a_source_is_read_as_the_fields_type(settings, text, value):
 )
 def test_a_key_has_what_the_file_holds_and_posts_but_its_name_only_on_request(name, fields, counts):
     assert keys_differ(name, *fields) == counts
+
+
+def test_equal_rows_under_another_header_are_new_but_not_under_another_name(feedport):
+    day = {"name": "day", "type": "date", "date_format": "ddMMyy"}
+    head = {"name": "head", "role": "header", "match": {"text": "H"}, "fields": [{"name": "tag"}, day]}
+    date = {"name": "date", "type": "date", "source": "head.day", "target": "date"}
+    store = {"name": "store", "source": "filename.store", "target": "location"}
+    settings = {"format": {"header": "none"}, "records": [head], "file_name": r"(?P<store>\w+)\.csv"}
+    feedport.apply(*activity(MEMBER, POINTS, date, store, **settings))
+    files = {"a.csv": "010226", "b.csv": "010226", "c.csv": "020226"}
+    paths = [feedport.write(f"H,{day}\n1001,5\n", name) for name, day in files.items()]
+
+    assert [feedport.run("t", path).report["posted"] for path in paths] == [1, 0, 1]
+    row = feedport("check", "t", paths[0]).report
+    assert (row["date"], row["store"]) == ("2026-02-01T00:00:00Z", "a")
 
 
 def test_totals_see_every_row_as_the_file_has_it():

@@ -118,7 +118,7 @@ def _in_other_rows(name: str, template: Template) -> dict[str, object]:
 def _origin(field: InputField, template: Template) -> object:
     """The settings beyond a field's own that its source depends on."""
     if field.is_of_the_file_name:
-        return field.source != "filename" and getattr(template, "file_name", None)
+        return field.source != "filename" and template.file_name
     if field.source == "record":
         return template.match, {record.name: record.match for record in template.records if record.role == "body"}
     return [(found.model_dump(exclude=HARMLESS), position) for found, position in _in_record(field, template)]

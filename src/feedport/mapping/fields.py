@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import polars as pl
 from pydantic import Field, field_validator, model_validator
@@ -33,8 +33,8 @@ NOT_IN_AN_ITEM = ("unique_key", "generate", "filter", "fields")
 # Each setting, and those that make no sense beside it.
 AT_ODDS = {
     "generate": ("default", "transform", "source", "auto_fix"),
-    "source": (*PLACE, "editable"),
-    "system_date": (*PLACE, "source", "default", "transform", "date_format", "pattern", "auto_fix", "editable"),
+    "source": PLACE,
+    "system_date": (*PLACE, "source", "default", "transform", "date_format", "pattern", "auto_fix"),
     "auto_fix": ("unique_key",),
     "decimal_mark": ("implied_decimals",),
 }
@@ -92,16 +92,6 @@ class InputField(Settings):
     sensitive: bool = Field(False, description="Show only the end of the value, and of any made from it, in reasons.")
     comments: str | None = Field(None, description="Notes for people.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _has_no_multiplier(cls, settings: Any) -> Any:
-        """Published revisions never change, and some hold an empty one."""
-        if not isinstance(settings, dict) or "multiplier" not in settings:
-            return settings
-        if settings["multiplier"] is not None:
-            raise ValueError("there is no `multiplier`. Write `transform: {type: arithmetic, formula: amount * 100}`")
-        return {name: value for name, value in settings.items() if name != "multiplier"}
-
     @field_validator("default")
     @classmethod
     def _is_a_value(cls, default: str | None) -> str | None:
@@ -151,6 +141,8 @@ class InputField(Settings):
             yield "a key is made of what the file holds. Remove `unique_key`"
         if self.has_text and self.transform and set(self.transform.reads(self.name)).isdisjoint(self.names):
             yield "the transform does not read the field's own cell. If it has none, set `from_file: false`"
+        if self.editable and not self.has_column:
+            yield "only a cell can be corrected, and the field has none. Remove `editable`"
         if self.auto_fix and self.required and self.default is None:
             yield "`auto_fix` would empty a required field. Give it a `default`"
 

@@ -72,6 +72,11 @@ class Graph:
                 waiting += self.others(slot)
         return found
 
+    def needed_by(self, process: type[Process] | None) -> list[list[Slot]]:
+        """Groups of slots, one of which must have a value."""
+        needs = process.needs if process else ()
+        return [[slot for slot in self.own if target_of(slot.array or slot.field) in need] for need in needs]
+
     def is_sensitive(self, slot: Slot) -> bool:
         return any(s.field.sensitive or (s.array and s.array.sensitive) for s in self.behind([slot]))
 

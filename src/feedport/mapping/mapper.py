@@ -9,16 +9,15 @@ import polars as pl
 from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
 from feedport.core.rules import Rule, judge, together, without
-from feedport.expressions import compiled
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
 from feedport.mapping.deriving import Deriver, Rows
 from feedport.mapping.fields import InputField, columns_of
-from feedport.mapping.graph import Condition, Graph, Slot, target_of
+from feedport.mapping.graph import Graph, Slot
 from feedport.mapping.identity import Identity
+from feedport.mapping.lacks import lacks
 from feedport.mapping.rules import BROKEN, Rules
 from feedport.mapping.targets import filling, listed
-from feedport.mapping.transforms import ExpressionTransform
 from feedport.mapping.transforms.base import NUMBERS, Context
 
 __all__ = ["Context", "Mapped", "Mapper"]
@@ -59,18 +58,8 @@ class Mapper:
 
     def require(self, present: Collection[str], file_name: str) -> None:
         """Without any column for something that every row needs, it is the file that is wrong."""
-        for group in self._needs():
-            if all(self._lacks(slot, present) for slot in group):
-                behind = self._graph.behind(group)
-                lacking = [self.columns[s.name] for s in self._graph.own if s in behind and s.name in self.columns]
-                names = " or ".join(column.names[0] for column in lacking)
-                remedy = "Add the column, or give its field a `default`."
-                raise BadFile(f"the header lacks {names}", at=file_name, remedy=remedy)
-        for text, inputs in self._expressions():
-            for slot in (inputs[name] for name in sorted(compiled(text).needed)):
-                if slot.field.has_column and slot.name not in present:
-                    problem = f"the header lacks {self.columns[slot.name].names[0]}, which {text} reads"
-                    raise BadFile(problem, at=file_name, remedy="Add the column, or change the expression.")
+        for problem, remedy in lacks(self._graph, self._process, self.identity.unique, self.columns, present):
+            raise BadFile(f"the header lacks {problem}", at=file_name, remedy=remedy)
 
     def map(
         self,
@@ -95,8 +84,9 @@ class Mapper:
 
     def value(self, mapped: Mapped, name: str) -> pl.Series:
         """A field's final value in each valid row."""
-        if name in self._graph.items:
-            return mapped.rows.select(self._plain(name)).to_series()
+        if items := self._graph.items.get(name):
+            lists = listed(mapped.rows, items, lambda item: (_plain(slot).alias(slot.field.name) for slot in item))
+            return lists.fill_null(pl.lit([], lists.dtype))
         return mapped.rows[self._graph.named[name].value]
 
     def text(self, mapped: Mapped, name: str) -> pl.Series:
@@ -134,22 +124,18 @@ class Mapper:
     def for_process(self, mapped: Mapped) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The valid rows with a column for each target of the process, and apart from them their details."""
         assert self._process is not None
-        fillings = {name: filling(self._graph, name, target) for name, target in self._process.targets.items()}
-        filled = mapped.rows.select(value.alias(name) for name, value in fillings.items() if value is not None)
         rows, details = {"line": mapped.rows["line"]}, dict[str, pl.Series]()
         for name, target in self._process.targets.items():
-            column = filled[name] if name in filled.columns else nulls(mapped.rows.height, target.dtype)
-            (details if target.is_detail else rows)[name] = column
+            (details if target.is_detail else rows)[name] = filling(mapped.rows, self._graph, name, target)
         return pl.DataFrame(rows), pl.DataFrame(details)
 
     def for_people(self, mapped: Mapped) -> pl.DataFrame:
         """The valid rows under their fields' names, in types that JSON holds exactly."""
-        return mapped.rows.select(self._plain(field.name).alias(field.name) for field in self.fields)
-
-    def _plain(self, name: str) -> pl.Expr:
-        if name in self._graph.items:
-            return listed(self._graph.items[name], lambda item: pl.struct(_plain(s).alias(s.field.name) for s in item))
-        return _plain(self._graph.named[name])
+        named, arrays = self._graph.named, self._graph.items
+        return mapped.rows.select(
+            (pl.lit(self.value(mapped, f.name)) if f.name in arrays else _plain(named[f.name])).alias(f.name)
+            for f in self.fields
+        )
 
     def _parsed(
         self,
@@ -186,24 +172,6 @@ class Mapper:
             message = f"Invalid {condition.owner.name if condition.owner else 'Row'}"
             yield Rule(error.is_not_null() & counts, "BR", message, pl.concat_str(pl.lit(f"{words} fails. "), error))
             yield Rule(~pl.col(f"kept {n}") & counts, "SK", "Skipped", f"{words} leaves this row out.")
-
-    def _needs(self) -> Iterator[list[Slot]]:
-        for need in self._process.needs if self._process else ():
-            yield [slot for slot in self._graph.own if target_of(slot.array or slot.field) in need]
-
-    def _lacks(self, slot: Slot, present: Collection[str]) -> bool:
-        """Whether the slot is empty in every row, for want of columns."""
-        field, others = slot.field, self._graph.others(slot)
-        if slot.name in present or field.default is not None or field.generate or field.source:
-            return False
-        return (field.has_column or bool(others)) and all(self._lacks(other, present) for other in others)
-
-    def _expressions(self) -> Iterator[tuple[str, dict[str, Slot]]]:
-        conditions: list[Condition] = [*self._graph.conditions.values(), *self._graph.filters]
-        yield from ((condition.text, condition.inputs) for condition in conditions)
-        for slot, inputs in self._graph.inputs.items():
-            if isinstance(slot.field.transform, ExpressionTransform) and not slot.item:
-                yield slot.field.transform.expression, inputs
 
 
 def _is_as_sent(slot: Slot) -> bool:

@@ -6,9 +6,7 @@ import polars as pl
 
 from feedport.core.rules import Code, Rule, masked, shown
 from feedport.ledger.process import Process
-from feedport.mapping.fields import InputField
-from feedport.mapping.graph import Graph, Slot, target_of
-from feedport.mapping.targets import items_for
+from feedport.mapping.graph import Graph, Slot
 
 BROKEN = Rule(pl.col("broken").is_not_null(), "BR", "Invalid Row", pl.col("broken"))
 MOST_QUOTED = 5
@@ -17,12 +15,13 @@ MOST_QUOTED = 5
 class Rules:
     def __init__(self, graph: Graph, process: type[Process] | None) -> None:
         self._graph, self._process = graph, process
+        self._needed, self._key = graph.needed_by(process), [slot for slot in graph.own if slot.field.unique_key]
 
     def of_values(self) -> list[Rule]:
         rules: list[Rule] = []
         for slot in self._graph.own:
-            if slot.array and slot is self._graph.items[slot.array.name][0][0]:
-                rules += self._of_array(slot.array)
+            if slot.array and slot.array.required and slot is self._graph.items[slot.array.name][0][0]:
+                rules.append(self._has_no_item(slot.array.name))
             rules += [*([] if slot.field.auto_fix else self.invalid(slot)), *self._missing(slot), *self.unfit(slot)]
         return rules
 
@@ -59,14 +58,11 @@ class Rules:
 
     def _missing(self, slot: Slot) -> Iterator[Rule]:
         """A group of fields, one of which needs a value, is checked at its first."""
-        own = [other for other in self._graph.own if not other.item]
-        needs = self._process.needs if self._process else ()
-        groups = [[slot]] if slot.field.required else []
-        groups += [[other for other in own if target_of(other.field) in need] for need in needs]
-        for group in (group for group in groups if _starts(group, slot)):
-            yield _rule(slot, pl.all_horizontal(map(_has_no_value, group)), self._are_empty(group))
-        if _starts(keys := [other for other in own if other.field.unique_key], slot):
-            behind = self._graph.behind(keys)
+        for group in ([[slot]] if slot.field.required else []) + self._needed:
+            if _starts(group, slot):
+                yield _rule(slot, pl.all_horizontal(map(_has_no_value, group)), self._are_empty(group))
+        if _starts(self._key, slot):
+            behind = self._graph.behind(self._key)
             cells = [other for other in self._graph.slots if other in behind and other.field.has_text]
             yield _rule(slot, pl.all_horizontal(pl.col(cell.text).is_null() for cell in cells), _fill_in(cells))
 
@@ -76,15 +72,9 @@ class Rules:
             return f"Field {group[0].name} is empty. Fill in what it is made from: {names}."
         return _fill_in(group)
 
-    def _of_array(self, array: InputField) -> Iterator[Rule]:
-        items, message = self._graph.items[array.name], f"Invalid {array.name}"
-        if array.required:
-            filled = pl.any_horizontal(item[0].item for item in items)
-            yield Rule(~filled, "BR", message, f"Field {array.name} has no item. Fill in one.")
-        if self._process and array.target:
-            target = self._process.targets[array.target]
-            for check in target.checks:
-                yield Rule(check.fails(items_for(items, target)), "BR", message, f"Field {array.name} {check.why}")
+    def _has_no_item(self, name: str) -> Rule:
+        filled = pl.any_horizontal(item[0].item for item in self._graph.items[name])
+        return Rule(~filled, "BR", f"Invalid {name}", f"Field {name} has no item. Fill in one.")
 
     def _about_cell(self, slot: Slot, why: pl.Expr) -> pl.Expr:
         text = pl.col(slot.text).fill_null(slot.field.default or "")
@@ -102,7 +92,8 @@ class Rules:
         for n, other in enumerate(list(dict.fromkeys(self._graph.inputs[slot].values()))[:MOST_QUOTED]):
             text = pl.col(other.text) if other.field.has_text else other.field.as_text(pl.col(other.value))
             words = (", " if n else ", from ") + ("" if other is slot else f"{other.name} ")
-            parts += [pl.lit(words), self._quoted(other, text.fill_null(""))]
+            # The pieces of a sensitive value are as secret as the whole.
+            parts += [pl.lit(words), self._quoted(slot if slot.field.sensitive else other, text.fill_null(""))]
         return pl.concat_str(*parts, pl.lit(":"))
 
     def _quoted(self, slot: Slot, text: pl.Expr) -> pl.Expr:

@@ -17,8 +17,8 @@ _SPACE = r"[ \t\r\n]*"
 _HEX = "[0-9a-fA-F]"
 # Half a surrogate pair is no character: parsers and databases refuse it.
 _CODE_POINT = rf"[0-9a-cefA-CEF]{_HEX}{{3}}|[dD][0-7]{_HEX}{{2}}|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}}"
-_STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:{_CODE_POINT}))*"'
-_SCALAR = rf"{_STRING}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null"
+STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:{_CODE_POINT}))*"'
+_SCALAR = rf"{STRING}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null"
 _REGEX_DEPTH = 3
 _MAY_BE_DEEPER = rf"^(?:[^\[{{]*[\[{{]){{{_REGEX_DEPTH + 1}}}"
 
@@ -38,7 +38,7 @@ def parse_json_object(text: pl.Series) -> Parsed:
 
 @cache
 def _within_depth(depth: int) -> Reader:
-    regex = f"^{_SPACE}{_object(depth)}{_SPACE}$"
+    regex = f"^{_SPACE}{object_pattern(depth)}{_SPACE}$"
     return lambda text: Parsed(keep(text, text.str.contains(regex)), None)
 
 
@@ -47,14 +47,14 @@ def _by_parser(text: pl.Series) -> Parsed:
     return Parsed(keep(text, text.str.json_path_match("$").is_not_null()), None)
 
 
-def _object(depth: int) -> str:
-    return rf"\{{{_list_of(f'{_STRING}{_SPACE}:{_SPACE}{_value(depth - 1)}')}\}}"
+def object_pattern(depth: int) -> str:
+    return rf"\{{{_list_of(f'{STRING}{_SPACE}:{_SPACE}{_value(depth - 1)}')}\}}"
 
 
 def _value(depth: int) -> str:
     if depth == 0:
         return f"(?:{_SCALAR})"
-    return rf"(?:{_SCALAR}|{_object(depth)}|\[{_list_of(_value(depth - 1))}\])"
+    return rf"(?:{_SCALAR}|{object_pattern(depth)}|\[{_list_of(_value(depth - 1))}\])"
 
 
 def _list_of(item: str) -> str:

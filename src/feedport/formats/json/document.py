@@ -15,7 +15,7 @@ from feedport.formats.trees.picking import Node, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.reader import Cursor
 from feedport.formats.trees.shapes import split
-from feedport.values.json_objects import _object as object_pattern
+from feedport.values.json_objects import object_pattern
 
 READ_BYTES = 4 << 20
 # A call to Polars pays once an array has shown so many characters of rows.

@@ -7,7 +7,7 @@ import polars as pl
 
 from feedport.formats.json.nodes import DECODER, TOO_DEEP, Number, node_of
 from feedport.formats.trees.shapes import Shape, Slots, Tokens, split
-from feedport.values.json_objects import _STRING as STRING
+from feedport.values.json_objects import STRING
 
 _NOT_JSON = "The record is not valid JSON. Check its quotes, commas, brackets and escapes."
 _BARE = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false"

@@ -13,23 +13,14 @@ import polars as pl
 from pydantic import Field, field_validator
 
 from feedport.core.errors import Fault
-from feedport.mapping.transforms.base import (
-    NUMBERS,
-    ROUNDING,
-    Context,
-    Inputs,
-    Rounding,
-    Step,
-    Transform,
-    of_other_types,
-    rounding_faults,
-)
+from feedport.mapping.transforms.base import NUMBERS, Context, Inputs, Step, Transform, of_other_types
+from feedport.mapping.transforms.rounding import ROUNDING, Rounding, rounding_faults
 from feedport.values import Parsed
 
 if TYPE_CHECKING:
     from feedport.mapping.fields import InputField
 
-MOST_TERMS = 200
+MOST_OPERATORS = 200
 _TERM = re.compile(r"hdr\{(?P<odd>[^{}]+)\}|(?P<number>[0-9]*\.?[0-9]+)|(?P<name>[^\W\d]\w*(?:\[[0-9]+\]|\.\w+)*)")
 _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 _NODES = (ast.BinOp, ast.UnaryOp, ast.USub, ast.UAdd, ast.Name, ast.Load, *_OPERATORS)
@@ -56,8 +47,10 @@ def parsed(formula: str) -> Formula:
         return f" _{len(terms) - 1} "
 
     outline = " ".join(_TERM.sub(stand_in, formula).split())
-    if len(re.findall(r"[-+*/(]", outline)) >= MOST_TERMS:
-        raise ValueError(f"the formula has {MOST_TERMS} operators and brackets, or more. Split it over several fields")
+    if len(re.findall(r"[-+*/(]", outline)) >= MOST_OPERATORS:
+        raise ValueError(
+            f"the formula has {MOST_OPERATORS} operators and brackets, or more. Split it over several fields"
+        )
     try:
         tree = ast.parse(outline, mode="eval").body if re.fullmatch(r"[-+*/()_0-9 ]+", outline) else None
     except SyntaxError:

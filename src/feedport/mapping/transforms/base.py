@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from feedport.mapping.fields import InputField
 
 NUMBERS = ("integer", "number")
-Rounding = Literal["half_up", "half_down", "half_even", "up", "down", "ceiling", "floor"]
-ROUNDING = "How to round to a whole number, or to the field's `decimals`. `up` and `half_up` go away from zero."
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,11 @@ def texts_of(inputs: Inputs, count: int) -> pl.DataFrame:
     return pl.DataFrame({name: read.for_expression() for name, read in inputs.items()} or {"": nulls(count, pl.String)})
 
 
-def as_result(field: "InputField", text: pl.Series, zone: str) -> Parsed:
+def as_result(field: "InputField", text: pl.Series, zone: str, mark: str | None) -> Parsed:
     """Read what a transform has written as its field's type."""
     text = text.str.strip_chars() if field.trim or field.type != "string" else text
     text = pl.select(pl.when(text != "").then(text)).to_series()
-    read = field.read(text, zone, mark=field.decimal_mark or ".", iso=True)
+    read = field.read(text, zone, mark=mark, iso=True)
     return Parsed(read.values, None if read.why is None else "the result " + read.why)
 
 
@@ -93,8 +91,3 @@ def of_other_types(types: Mapping[str, str], names: list[str], wanted: tuple[str
         if types[name] not in wanted:
             remedy = f"Name a field of the type {' or '.join(wanted)}. A value from beyond the row needs a field too."
             yield f"the transform reads {name}, which is of the type {types[name]}", remedy
-
-
-def rounding_faults(field: "InputField", rounding: Rounding | None) -> Iterator[Fault]:
-    if rounding and field.type == "number" and field.decimals is None:
-        yield "`rounding` does not know how many places to keep", "Set `decimals`, or `type: integer`."

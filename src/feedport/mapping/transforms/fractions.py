@@ -13,7 +13,7 @@ import polars as pl
 
 from feedport.expressions.decimals import Exact, add, calculate, multiply, read
 from feedport.expressions.series import one, pick, stretched, without
-from feedport.mapping.transforms.base import Rounding
+from feedport.mapping.transforms.rounding import Rounding
 from feedport.values import Parsed
 from feedport.values.readers import merge, refused
 
@@ -81,7 +81,8 @@ class Fractions:
         scaled = _times(self.top, _exact(one(10**places, pl.Int128), 0))
 
         def rounded(how: Rounding) -> pl.Series:
-            return stretched(calculate(partial(_quotient, rounding=how), scaled, self.bottom).units, len(wanted))
+            quotient = calculate(partial(_quotient, rounding=how), scaled, self.bottom)
+            return stretched(quotient.units, len(wanted)).head(len(wanted))
 
         units = rounded(rounding or ("half_up" if stated is None else "down"))
         limit = one(2**63 if field.type == "integer" else 10 ** (18 + places), pl.Int128)

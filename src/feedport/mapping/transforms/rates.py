@@ -11,17 +11,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from feedport.core.errors import Fault
 from feedport.core.settings import Settings
-from feedport.mapping.transforms.base import (
-    NUMBERS,
-    ROUNDING,
-    Context,
-    Inputs,
-    Rounding,
-    Step,
-    Transform,
-    of_other_types,
-    rounding_faults,
-)
+from feedport.mapping.transforms.base import NUMBERS, Context, Inputs, Step, Transform, of_other_types
+from feedport.mapping.transforms.rounding import ROUNDING, Rounding, rounding_faults
 from feedport.values import Parsed
 from feedport.values.readers import keep, merge, refused
 

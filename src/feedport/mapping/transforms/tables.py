@@ -67,7 +67,7 @@ class MappingTransform(Transform):
         return text.str.to_lowercase() if self.ignore_case else text
 
     def _results(self, field: "InputField", zone: str) -> Parsed:
-        return as_result(field, pl.Series(list(self.values.values()), dtype=pl.String), zone)
+        return as_result(field, pl.Series(list(self.values.values()), dtype=pl.String), zone, field.decimal_mark or ".")
 
 
 class LookupTransform(Transform):
@@ -90,7 +90,9 @@ class LookupTransform(Transform):
         texts = active["name"]
         if self.attribute:
             texts = active["attributes"].str.json_decode(pl.Struct({self.attribute: pl.String})).struct.unnest()[:, 0]
-        table = Table(active["code"], as_result(field, texts, context.zone), field, self.not_found)
+        table = Table(
+            active["code"], as_result(field, texts, context.zone, field.decimal_mark or "."), field, self.not_found
+        )
 
         def look_up(inputs: Inputs, count: int) -> Parsed:
             return table.find(inputs[self.field or field.name].text())

@@ -36,7 +36,7 @@ class JoinTransform(Transform):
     def step(self, field: "InputField", context: Context) -> Step:
         def join(inputs: Inputs, count: int) -> Parsed:
             texts = pl.DataFrame({str(n): inputs[name].text() for n, name in enumerate(self.fields)})
-            return as_result(field, texts.select(self._joined()).to_series(), context.zone)
+            return as_result(field, texts.select(self._joined()).to_series(), context.zone, field.decimal_mark)
 
         return join
 
@@ -82,13 +82,15 @@ class ExpressionTransform(Transform):
         return sorted(compiled(self.expression).names)
 
     def step(self, field: "InputField", context: Context) -> Step:
+        expression = compiled(self.expression)
+        # A computed 1.125 is a decimal. A piece of a cell that reads so may be thousands.
+        mark = field.decimal_mark if expression.is_text and expression.names else "."
+
         def evaluate(inputs: Inputs, count: int) -> Parsed:
-            written = compiled(self.expression).text(texts_of(inputs, count), context.started_at)
-            result = as_result(field, written.values, context.zone)
-            return (
-                result
-                if written.why is None
-                else merge(Parsed(result.values, "the expression fails. " + written.why), result)
-            )
+            written = expression.text(texts_of(inputs, count), context.started_at)
+            result = as_result(field, written.values, context.zone, mark)
+            if written.why is None:
+                return result
+            return merge(Parsed(result.values, "the expression fails. " + written.why), result)
 
         return evaluate
