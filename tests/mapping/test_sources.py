@@ -62,6 +62,12 @@ def test_equal_rows_under_another_header_are_new_but_not_under_another_name(feed
     assert (row["date"], row["store"]) == ("2026-02-01T00:00:00Z", "a")
 
 
+def test_a_shared_part_of_a_key_does_not_stand_in_for_a_rows_own():
+    fields = [{"name": "batch", "source": "head.x", "unique_key": True}, {"name": "receipt", "unique_key": True}]
+    mapping = Mapping(fields, {"receipt": ["1", None]}, {"head.x": ["7", "7"]})
+    assert mapping.reasons() == {2: "Field receipt is empty. Fill it in."}
+
+
 def test_totals_see_every_row_as_the_file_has_it():
     conditions = ["${member:equals(${head.x})}", "exp{1 / hdr{points} > 0}"]
     cells = {"member": ["1", "2", "1", "1"], "points": ["5", "x", None, "0"]}

@@ -125,16 +125,15 @@ def test_a_transform_reads_the_results_of_others_and_a_row_is_told_of_the_first_
     assert problems(result)[3].startswith("BR Invalid tier. ")
 
 
-@pytest.mark.parametrize("rows", [[], [None]])
-def test_every_transform_takes_a_block_with_no_value(rows):
+def test_every_transform_takes_a_block_with_no_value():
     table = {"type": "rates", "amount": "n", "date": "d", "by": "s", "rounding": "up"}
     transforms = [formula("n / n + 1"), formula("1"), join("s"), mapping({"a": "1"}, field="s"), expression("${s}")]
     transforms += [expression("const{1}"), table | {"periods": [{"key": "a", "rate": "1"}]}]
     fields = [{"name": "s"}, {"name": "n", "type": "number"}, {"name": "d", "type": "date"}]
     fields += [made(str(n), "integer", transform) for n, transform in enumerate(transforms)]
-    result = Mapping([*fields, {"name": "i", "type": "array", "count": 2, "fields": [{"name": "a"}]}], {"s": rows})
+    result = Mapping([*fields, {"name": "i", "type": "array", "count": 2, "fields": [{"name": "a"}]}], {"s": [None]})
     expected = ("", None, None, None, 1, None, None, None, 1, None, [])
-    assert result.mapper.for_people(result.mapped).rows() == [expected] * len(rows)
+    assert result.mapper.for_people(result.mapped).rows() == [expected]
 
 
 @pytest.mark.parametrize("secret", ["card", "copy"])

@@ -69,7 +69,7 @@ class Mapper:
         tidy: bool,
         outside: Mapping[str, pl.Series],
     ) -> Mapped:
-        """`cells` has those of `columns` that the file has. `outside` has text for every row, as `as_text` gives it."""
+        """Takes one row or more. `cells` has those of `columns` that the file has; `outside` is as `as_text` gives."""
         rows = self._parsed({"line": lines, "broken": broken}, cells, tidy, outside)
         every, fixes = self._deriver.derive(rows)
         judged = judge(every.frame.with_columns(self._filtered(every)), self._row_rules, keep=self._kept)

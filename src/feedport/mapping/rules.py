@@ -63,7 +63,9 @@ class Rules:
                 yield _rule(slot, pl.all_horizontal(map(_has_no_value, group)), self._are_empty(group))
         if _starts(self._key, slot):
             behind = self._graph.behind(self._key)
-            cells = [other for other in self._graph.slots if other in behind and other.field.has_text]
+            texts = [other for other in self._graph.slots if other in behind and other.field.has_text]
+            # A value that many rows share does not make up for a row's own reference.
+            cells = [other for other in texts if other.field.has_column] or texts
             yield _rule(slot, pl.all_horizontal(pl.col(cell.text).is_null() for cell in cells), _fill_in(cells))
 
     def _are_empty(self, group: Sequence[Slot]) -> str:

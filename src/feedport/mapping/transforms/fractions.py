@@ -82,7 +82,7 @@ class Fractions:
 
         def rounded(how: Rounding) -> pl.Series:
             quotient = calculate(partial(_quotient, rounding=how), scaled, self.bottom)
-            return stretched(quotient.units, len(wanted)).head(len(wanted))
+            return stretched(quotient.units, len(wanted))
 
         units = rounded(rounding or ("half_up" if stated is None else "down"))
         limit = one(2**63 if field.type == "integer" else 10 ** (18 + places), pl.Int128)
