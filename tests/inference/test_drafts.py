@@ -1,10 +1,11 @@
 import random
+import re
 
 import pytest
 
 from feedport.catalog.inference import sample
 from feedport.formats import text
-from tests.harness import EXAMPLE
+from tests.harness import EXAMPLE, ROOT, yaml_in
 from tests.inference.support import drafted
 
 NUMBER, DATE, BOOLEAN = {"type": "number"}, {"type": "date"}, {"type": "boolean"}
@@ -153,3 +154,10 @@ def test_any_text_gives_a_draft_that_applies_or_else_a_message(blank):
             assert bool(found.checked.err) == bool(found.warnings), text
 
     assert drafts > 30
+
+
+def test_the_manual_shows_what_infer_prints(blank):
+    content = re.search(r"```text\n(.*?)```", (ROOT / "docs/drafts.md").read_text(), re.DOTALL)[1]
+
+    assert blank("infer", blank.write(content, "purchases.csv")).out == yaml_in("drafts.md")
+    assert len(drafted(blank, content).rows) == 2

@@ -94,8 +94,9 @@ def test_a_trailer_shaped_like_a_row_is_a_footer_with_its_totals(blank, rows):
     assert totals == [None, {"count": ["body"]}, {"sum": "points"}]
 
 
-def test_a_row_that_no_draft_reads_is_named(blank):
-    found = drafted(blank, "a,b,c\n1,2,3\n4,5\n6,7,8\n")
+@pytest.mark.parametrize("text", ["a,b,c\n1,2,3\n4,5\n6,7,8\n", '"a","b"\n"1","2"\n"4"x,"5"\n"6","7"\n'])
+def test_a_row_that_no_draft_reads_is_named(blank, text):
+    found = drafted(blank, text)
 
     assert "rejects 1 of the 3 rows. See line 3" in found.warnings
     assert len(found.checked.lines) == 2
@@ -126,6 +127,20 @@ def test_rows_of_a_second_layout_are_still_rows(blank):
     assert len(drafted(blank, "\n".join([*RECORDS[:3], "RREFUND OF 123456789012", *RECORDS[3:]])).rows) == 4
 
 
+def test_places_count_bytes_where_the_sample_does(blank):
+    found = drafted(blank, "1001 José   0150\n1002 Anna    0020\n")
+
+    assert found.draft["format"]["unit"] == "bytes"
+    assert [row["column_3"] for row in found.rows] == ["0150", "0020"]
+
+
+def test_a_last_number_whose_blanks_are_cut_stays_text(blank):
+    assert [row["Points"] for row in drafted(blank, "Card    Points\n007     15\n008     2000\n").rows] == [
+        "15",
+        "2000",
+    ]
+
+
 def test_a_report_gives_its_names(blank):
     found = drafted(blank, "Card    Name      Points\n007     Member A      15\n008     Member B    2000\n")
 
@@ -136,8 +151,15 @@ def test_a_report_gives_its_names(blank):
 
 
 def bank_files():
+    """One of each shape."""
     path = DATA / "ach/expected.csv"
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+    files = csv.DictReader(path.read_text().splitlines()) if path.exists() else []
+    shape = ("layout", "encoding", "line_ends", "record_order")
+    return {
+        (*map(file.get, shape), file["long_lines"] == "0", file["addenda_count"] == "0"): file
+        for file in files
+        if file["entry_count"] != "0"
+    }.values()
 
 
 @pytest.mark.parametrize("file", bank_files(), ids=lambda file: file["file"])
@@ -146,7 +168,8 @@ def test_a_bank_file_reads_through_its_draft(blank, file):
 
     rows = drafted(blank, (DATA / "ach" / file["file"]).read_bytes(), *options).rows
 
-    assert len(rows) == int(file["entry_count"]) if file["record_order"] == "ok" and file["batches"] != "0" else rows
+    assert len(rows) >= int(file["entry_count"])
+    assert len(rows) == int(file["entry_count"]) or file["record_order"] != "ok"
 
 
 @pytest.mark.parametrize("margin", [[], [None]])

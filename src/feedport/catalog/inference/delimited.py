@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.catalog.inference.tables import TOP_ROWS, Table, cell_count
@@ -18,9 +18,7 @@ STAND_IN = "\x02"
 
 def separator_of(head: str) -> str | None:
     """The one that gives most rows the same number of cells, if any does."""
-    fits = {
-        separator: _fit(head, separator) for separator in (*_long_separators(head), *SEPARATORS) if separator in head
-    }
+    fits = {mark: _fit(head, mark) for mark in (*_long_separators(head), *SEPARATORS) if mark in head}
     return max(fits, key=fits.__getitem__) if any(fit > 0.5 for fit in fits.values()) else None
 
 
@@ -28,16 +26,17 @@ def delimited_drafts(sample: Sample, separator: str | None) -> Iterator[Draft]:
     """The likeliest first. With no separator, the file has one column."""
     unused = (mark for mark in ",;|\t" if all(cell_count(row) == 1 for row in _top(sample.head, mark)))
     separator = separator or next(unused, "\x1f")
-    quote = _quote(sample.head, separator)
-    for marks in ((quote, None), (quote, "\\"), (None, None), (None, "\\")):
-        if not (rows := _top(sample.head, separator, *marks)):
+    # Where cells are quoted, reading with no quote would leave it in their values.
+    quotes = [shown] if (shown := _quote(sample.head, separator)) else ['"', None]
+    for quote, escape in product(quotes, (None, "\\")):
+        if not (rows := _top(sample.head, separator, quote, escape)):
             raise sample.without_rows()
-        last = (
-            rows[-1] if len(rows) < TOP_ROWS and sample.tail == sample.head else _last(sample, separator, marks, rows)
-        )
-        settings = zip(("separator", "quote", "escape"), (separator, *marks), (",", '"', None), strict=True)
+        is_whole = len(rows) < TOP_ROWS and sample.tail == sample.head
+        lines = [] if is_whole else reversed(re.split(r"[\r\n]+", sample.tail))
+        last = next((replace(row, line=0) for line in lines for row in _top(line, separator, quote, escape)), rows[-1])
+        settings = zip(("separator", "quote", "escape"), (separator, quote, escape), (",", '"', None), strict=True)
         format = sample.text_format(**{name: value for name, value, usual in settings if value != usual})
-        yield Table(rows, last, is_sheet=False).draft(format)
+        yield Table(rows, rows[-1] if last.cells == rows[-1].cells else last, is_sheet=False).draft(format)
 
 
 def _top(text: str, separator: str, quote: str | None = '"', escape: str | None = None) -> list[Row]:
@@ -46,23 +45,15 @@ def _top(text: str, separator: str, quote: str | None = '"', escape: str | None 
     return list(islice(rows_of(text.rstrip("\x1a\r\n"), Dialect(separator, quote, escape)), TOP_ROWS))
 
 
-def _last(sample: Sample, separator: str, marks: tuple[str | None, str | None], top: list[Row]) -> Row:
-    lines = reversed(re.split(r"[\r\n]+", sample.tail))
-    last = next((row for line in lines for row in _top(line, separator, *marks)), top[-1])
-    return top[-1] if last.cells == top[-1].cells else replace(last, line=0)
-
-
 def _fit(head: str, separator: str) -> float:
-    """The share of rows that have the usual number of cells, under any titles. Other records count for half."""
-    counts = [cell_count(row) for row in _top(head, separator, _quote(head, separator))]
-    if not (usual := Counter(count for count in counts if count > 1).most_common(1)):
+    """The share of rows that have the usual number of cells. Those with another number count for half."""
+    counts = [cell_count(row) for row in _top(head, separator, _quote(head, separator) or '"')]
+    split = [count for count in counts if count > 1]
+    if not split:
         return 0
-    counts = (
-        counts[next(n for n, count in enumerate(counts) if count > 1) :]
-        if sum(counts) > len(counts) + usual[0][0] - 1
-        else counts
-    )
-    return sum(1 if count == usual[0][0] else 0.5 * (count > 1) for count in counts) / len(counts)
+    # Titles do not count, unless they are all that there is besides one row.
+    titles = counts.index(split[0]) if len(split) > 1 else 0
+    return (Counter(split).most_common(1)[0][1] + len(split)) / 2 / (len(counts) - titles)
 
 
 def _long_separators(head: str) -> list[str]:
@@ -73,7 +64,8 @@ def _long_separators(head: str) -> list[str]:
     return [run for run in is_whole if not any(line.startswith(run) or line.endswith(run) for line in lines[:1])]
 
 
-def _quote(head: str, separator: str) -> str:
+def _quote(head: str, separator: str) -> str | None:
+    """The one that cells are seen to have."""
     mark, top = re.escape(separator), head[:100_000]
     cells = {quote: re.findall(rf"(?m)(?:^|{mark}){quote}[^{quote}\n]*{quote}(?={mark}|\r?$)", top) for quote in "\"'"}
-    return "'" if len(cells["'"]) > 1 and not cells['"'] else '"'
+    return '"' if cells['"'] else "'" if len(cells["'"]) > 1 else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from feedport.catalog.export import NOTE, as_yaml
 from feedport.catalog.inference import targets
 from feedport.catalog.inference.delimited import delimited_drafts, separator_of
-from feedport.catalog.inference.fixed import fixed_drafts, is_fixed
+from feedport.catalog.inference.fixed import fixed_draft, is_fixed
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.catalog.inference.sheets import sheet_drafts
 from feedport.catalog.inference.trees import json_drafts, xml_drafts
@@ -93,6 +93,6 @@ def _drafts(sample: Sample) -> Iterator[Draft]:
 
 def _text_drafts(sample: Sample) -> Iterator[Draft]:
     separator = separator_of(sample.head)
-    if is_fixed(sample.head, separator):
-        yield from (draft for draft in fixed_drafts(sample) if len(draft["fields"]) > 1)
-    yield from delimited_drafts(sample, separator)
+    if is_fixed(sample.head, separator) and (draft := fixed_draft(sample)) and len(draft["fields"]) > 1:
+        return iter([draft])
+    return delimited_drafts(sample, separator)

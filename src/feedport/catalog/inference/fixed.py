@@ -137,7 +137,7 @@ def _digit_places(lines: Sequence[str]) -> list[str]:
     return ["9" if "".join(at).isdigit() else "?" if re.search(r"\d", "".join(at)) else "a" for at in places]
 
 
-def fixed_drafts(sample: Sample) -> Iterator[Draft]:
+def fixed_draft(sample: Sample) -> Draft | None:
     """Places count bytes where that, and not characters, makes the lines equally long."""
     lines = re.split(r"[\r\n]+", sample.head.strip("\r\n\x1a"), maxsplit=LINES_OF_A_TYPE)[:LINES_OF_A_TYPE]
     width = None if lines[1:] else _record_width(lines[0])
@@ -150,7 +150,7 @@ def fixed_drafts(sample: Sample) -> Iterator[Draft]:
     stretches = splitter.split(text.encode() for text in sample.texts())
     outline.read(line for records in stretches for line in records.frame["text"])
     if not outline.lines or outline.width > WIDEST:
-        return
+        return None
     longest = width or max(outline.width, min(len(lines[0]), WIDEST))
     labels = _labels(outline)
     roles = outline.roles()
@@ -166,7 +166,7 @@ def fixed_drafts(sample: Sample) -> Iterator[Draft]:
     note = (
         "The sample cannot show where two like values meet. Check each start and length against the partner's layout."
     )
-    yield {NOTE: note, "format": format | {"width": longest}, "fields": fields, "records": records}
+    return {NOTE: note, "format": format | {"width": longest}, "fields": fields, "records": records}
 
 
 def _labels(outline: _Outline) -> list[str]:

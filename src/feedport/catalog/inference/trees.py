@@ -159,11 +159,12 @@ def xml_drafts(sample: Sample) -> Iterator[Draft]:
 def _xml_survey(sample: Sample) -> Survey:
     from lxml import etree
 
-    from feedport.formats.xml.parsing import SAFE, xml_faults
+    from feedport.formats.xml.parsing import SAFE, NoOtherFile, xml_faults
 
     survey = Survey(sample.name)
     with xml_faults(sample.name):
         events = etree.iterparse(sample.opened(), ("start", "end"), remove_comments=True, remove_pis=True, **SAFE)
+        events.resolvers.add(NoOtherFile())
         for event, element in events:
             if event == "start":
                 survey.enter(element.tag.rpartition("}")[2])

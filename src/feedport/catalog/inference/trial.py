@@ -79,7 +79,7 @@ class Trial:
         kind = self.draft["format"].get("type")
         sums = {}
         for own, evidence in self.evidence:
-            own |= evidence.settings("." if kind in ("json", "jsonl", "xml") else None)
+            own |= evidence.settings(kind)
             sums[own["name"]] = (own, evidence.total(own))
         footers = [record for record in self.draft["records"] if record["role"] == "footer"]
         if self.footer and kind != "fixed" and not self.tally.unread:

@@ -32,7 +32,7 @@ class Evidence:
     """What is known of a column after some of its cells."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._is_amount = name, tells(name, AMOUNTS) and not tells(name, "date|time")
+        self._name, self._is_amount = name, tells(name, AMOUNTS) and not tells(name, "date|time|identity")
         # The readings that no cell has ruled out, each with its sum if it is a number.
         self._readings: list[tuple[InputField, Decimal]] | None = None
         self._words: set[str] = set()
@@ -68,11 +68,10 @@ class Evidence:
                 forms = (pattern.replace("-", mark) + time for pattern in patterns for time in TIMES)
                 yield from (InputField(name="n", type="date", date_format=form) for form in forms)
 
-    def settings(self, usual_mark: str | None) -> Draft:
-        """`usual_mark` is the decimal mark of the file's syntax, if it has one."""
+    def settings(self, format: str | None) -> Draft:
         held = [reading for reading, _ in self._readings or ()]
         if marks := [reading.decimal_mark for reading in held if reading.type == "number"]:
-            return self._number(held, marks, usual_mark)
+            return self._number(held, marks, format)
         if patterns := [reading.date_format for reading in held if reading.date_format]:
             return self._date(patterns)
         if ANY_DATE in held:
@@ -82,9 +81,14 @@ class Evidence:
             return {"type": "boolean"}
         return {NOTE: "Text, as not every value is a number."} if self._is_amount and self.count else {}
 
-    def _number(self, held: list[InputField], marks: Sequence[str | None], usual_mark: str | None) -> Draft:
+    def _number(self, held: list[InputField], marks: Sequence[str | None], format: str | None) -> Draft:
         known = [mark for mark in marks if mark]
-        mark = known[0] if len(known) == 1 else usual_mark if None not in marks else None
+        mark = known[0] if len(known) == 1 else None
+        if format == "excel" and None in marks:
+            # A workbook's real numbers tell nothing of how its texts would be written.
+            mark = None
+        elif format in ("json", "jsonl", "xml") and mark not in marks:
+            mark = "."
         if mark not in marks:
             return {NOTE: "1.234 could be about one or a thousand. Set type: number and decimal_mark."}
         is_whole = any(reading.type == "integer" and reading.decimal_mark == mark for reading in held)
