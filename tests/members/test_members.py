@@ -44,9 +44,8 @@ def test_an_added_id_names_its_member_everywhere_and_clashes_with_none(feedport,
         {"id": "A", "name": "App", "primary": False},
         {"id": "C", "name": None, "primary": True},
     ]
-    assert feedport.post(
-        row("A", 1), row(None, 2, identityValue="C"), row("C", 4, identityValue="CARD-1001")
-    ).codes == [*"YYY"]
+    named = row("A", 1), row(None, 2, identityValue="C"), row("C", 4, identityValue="CARD-1001")
+    assert feedport.post(*named).codes == ["Y", "Y", "Y"]
     assert feedport.balances()["1001"] == 7
     assert feedport.run("members", feedport.write("walletId,identityValue\nA,\nnew,C\n")).codes == ["DM", "DM"]
     feedport.assert_sound()

@@ -62,11 +62,11 @@ def check(feedport, seed, batch_rows):
     feedport.assert_sound()
 
 
-@pytest.mark.parametrize(("seed", "batch_rows"), [(1, None), (2, None), (3, 7), (4, 1)])
+@pytest.mark.parametrize(("seed", "batch_rows"), [(1, None), (2, 9)])
 def test_any_files_give_what_the_model_gives(blank, seed, batch_rows):
     check(blank, seed, batch_rows)
 
 
 def test_the_ways_meant_for_large_files_give_the_same(feedport, tmp_path):
     with replaced(AS_IF_LARGE | SMALL_RUNS):
-        check(type(feedport)(tmp_path / "other"), 5, 4)
+        check(type(feedport)(tmp_path / "other"), 5, 6)

@@ -16,11 +16,11 @@ from feedport.ledger.directory import ACCOUNTS, Directory
 from feedport.ledger.matching import Matcher, match_faults
 from feedport.ledger.naming import with_members
 from feedport.ledger.parameters import Parameters
-from feedport.ledger.process import Target
+from feedport.ledger.process import Target, Turn
 from feedport.ledger.profile import PROFILE, STATUS, Profile, today
 from feedport.ledger.terms import Terms, schemes_disagree, unknown_scheme
 from feedport.ledger.texts import NAME_CHECKS
-from feedport.ledger.upkeep import Turn, Upkeep, in_turn
+from feedport.ledger.upkeep import Taken, Upkeep, in_turn
 
 # A row that equals a member by set n of `match_fields` has the verdict MATCH + n.
 EXISTS, ENROLLED, IDENTITY_TAKEN, OTHER_IDENTITY, MATCH = range(5)
@@ -31,7 +31,9 @@ class Enrolment(Upkeep):
 
     name: ClassVar[str] = "enrolment"
     targets: ClassVar[dict[str, Target]] = {
-        "loyaltyId": Target("The member's ID.", checks=NAME_CHECKS),
+        "loyaltyId": Target(
+            "The member's ID. A blank one is generated, if the response can tell it.", checks=NAME_CHECKS
+        ),
         "identity": Target("Another unique name for the member, such as a card number.", checks=NAME_CHECKS),
         "schemeId": Target("The name of the scheme to open an account in."),
         "schemeReference": Target("The reference of that scheme."),
@@ -40,7 +42,7 @@ class Enrolment(Upkeep):
     }
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (("loyaltyId",),)
     takes: ClassVar[tuple[str, ...]] = ("match_fields",)
-    bytes_per_row: ClassVar[int] = 700
+    bytes_per_row: ClassVar[int] = 450
 
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
@@ -51,6 +53,9 @@ class Enrolment(Upkeep):
         yield from super().faults(targets, parameters)
         yield from match_faults(parameters.match_fields, targets)
 
+    def row_bytes(self) -> int:
+        return self.bytes_per_row + 30 * (len(self._profile.names) + len(self._matcher.sets))
+
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         self._matcher.start(directory)
         rows = self._profile.as_stored(self._terms.with_schemes(rows))
@@ -60,7 +65,8 @@ class Enrolment(Upkeep):
         content = ["loyaltyId", "identity", "scheme", "active", *(n for n in self._profile.names if n != "enrolDate")]
         return self._resolved(rows, rules, content, *self._profile.names, *self._matcher.sets)
 
-    def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
+    def settle(self, rows: pl.DataFrame, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+        books = turn.books
         rows = with_members(rows, books).with_columns(member="by_id", match=self._matcher.first_match(rows, books))
         rows = rows.with_columns(has_account=books.find(ACCOUNTS, rows.select(ACCOUNT).to_series()).is_not_null())
         contested = pl.DataFrame(
@@ -69,9 +75,9 @@ class Enrolment(Upkeep):
         rows = rows.with_columns(verdict=_verdict_of_books())
         reads = ["loyaltyId", "by_id", "identity", "by_identity", "scheme", "has_account", "match", *self._matcher.sets]
         rows = in_turn(rows, contested.fold(pl.Series.__or__), _Turns().take, reads, ["verdict"])
-        return judge(rows, self._duplicates())
+        return rows, judge(rows, self._duplicates(), keep=["line"]).rejected
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         is_new = rows["member"].is_null() & rows["loyaltyId"].is_first_distinct()
         new = rows if is_new.all() else chosen(rows, is_new)
         new = new.with_columns(member=pl.int_range(pl.len()) + books.last_member() + 1)
@@ -127,7 +133,7 @@ class _Turns:
         self._owners: dict[str | None, int | str] = {}
         self._marks: set[int | None] = set()
 
-    def take(self, *row: Any) -> Turn:
+    def take(self, *row: Any) -> Taken:
         verdict = self._verdict(*row[:-1])
         return verdict is None, [verdict]
 

@@ -11,9 +11,9 @@ from feedport.journal.partitions import has_twin
 from feedport.ledger.books import Books
 from feedport.ledger.directory import ADDED_IDS, IDENTITIES, MEMBERS, VERSION, Directory
 from feedport.ledger.naming import MEMBER, NAMING, members_disagree, unknown_member, with_members
-from feedport.ledger.process import Target
+from feedport.ledger.process import Target, Turn
 from feedport.ledger.texts import NAME_CHECKS, TEXT_CHECKS
-from feedport.ledger.upkeep import Turn, Upkeep, in_turn, latest
+from feedport.ledger.upkeep import Taken, Upkeep, in_turn, latest
 
 
 class LoyaltyId(Upkeep):
@@ -33,8 +33,8 @@ class LoyaltyId(Upkeep):
         """A row may name its member by an ID that an earlier row adds, so members are found only at its turn."""
         return self._resolved(rows.with_columns(pl.col("primary").fill_null(False)), [], list(self.targets))
 
-    def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
-        new = rows["newLoyaltyId"]
+    def settle(self, rows: pl.DataFrame, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+        new, books = rows["newLoyaltyId"], turn.books
         rows = with_members(rows, books).with_columns(
             is_id=books.find(MEMBERS, new).is_not_null(), owner=books.find(IDENTITIES, new)
         )
@@ -42,9 +42,9 @@ class LoyaltyId(Upkeep):
         taken = pl.col("is_id") | (pl.col("owner") != pl.col("member"))
         reason = pl.format("The ID {} is in use already. Send one that is new.", self._terms.quoted("newLoyaltyId"))
         rules = [*unknown_member(self._terms), members_disagree(), Rule(taken, "DM", "Duplicate Member", reason)]
-        return judge(rows, rules)
+        return rows, judge(rows, rules, keep=["line"]).rejected
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         rows = rows.select("name", "primary", value="newLoyaltyId", member_id="member")
         books.count(VERSION)
         books.count(ADDED_IDS, rows.height)
@@ -64,7 +64,7 @@ def _with_earlier_rows(rows: pl.DataFrame) -> pl.DataFrame:
         by_id: int | None,
         by_identity: int | None,
         is_id: bool,
-    ) -> Turn:
+    ) -> Taken:
         by_id, by_identity, is_id = by_id or added.get(name), by_identity or added.get(identity), is_id or new in added
         members = {member for given, member in ((name, by_id), (identity, by_identity), (owner, owner)) if given}
         if posts := len(members) == 1 and None not in members and not is_id:

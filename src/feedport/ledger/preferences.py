@@ -13,9 +13,9 @@ from feedport.journal.partitions import has_twin
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
 from feedport.ledger.naming import NAMING
-from feedport.ledger.process import Target
+from feedport.ledger.process import Target, Turn
 from feedport.ledger.texts import NAME_CHECKS, TEXT_CHECKS
-from feedport.ledger.upkeep import Turn, Upkeep, in_turn
+from feedport.ledger.upkeep import Taken, Upkeep, in_turn
 
 
 class Preferences(Upkeep):
@@ -37,21 +37,22 @@ class Preferences(Upkeep):
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         return self._of_members(rows, directory, ["name", "value"])
 
-    def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
-        stored = books.read(partial(_stored, rows.select("member", "name"))).unique(["member", "name"])
+    def settle(self, rows: pl.DataFrame, turn: Turn) -> tuple[pl.DataFrame, pl.DataFrame]:
+        stored = turn.books.read(partial(_stored, rows.select("member", "name"))).unique(["member", "name"])
         rows = rows.join(stored, on=["member", "name"], how="left", maintain_order="left")
         added: dict[tuple[int, str], str] = {}
 
-        def take(member: int, name: str, value: str, stored: str | None) -> Turn:
+        def take(member: int, name: str, value: str, stored: str | None) -> Taken:
             stored = stored or added.get((member, name))
             if stored is None:
                 added[member, name] = value
             return stored is None, [stored]
 
         contested = has_twin(rows.select("member", "name").hash_rows()) & rows["stored"].is_null()
-        return judge(in_turn(rows, contested, take, ("member", "name", "value"), ["stored"]), self._repeats())
+        rows = in_turn(rows, contested, take, ("member", "name", "value"), ["stored"])
+        return rows, judge(rows, self._repeats(), keep=["line"]).rejected
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         books.add(preferences, rows.select("name", "value", member_id="member"))
 
     def _repeats(self) -> list[Rule]:

@@ -26,7 +26,7 @@ class ProfileUpdate(Upkeep):
     name: ClassVar[str] = "profile_update"
     targets: ClassVar[dict[str, Target]] = NAMING | STATUS | PROFILE
     needs: ClassVar[tuple[tuple[str, ...], ...]] = (tuple(NAMING),)
-    bytes_per_row: ClassVar[int] = 400
+    bytes_per_row: ClassVar[int] = 300
     sets_values: ClassVar[bool] = True
 
     def __init__(self, terms: Terms) -> None:
@@ -39,11 +39,14 @@ class ProfileUpdate(Upkeep):
         if set(targets) <= set(NAMING):
             yield "its template changes nothing", f"Give a field one of the targets {', '.join(STATUS | PROFILE)}."
 
+    def row_bytes(self) -> int:
+        return self.bytes_per_row + 50 * len(self._profile.names)
+
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
         rows = self._profile.as_stored(rows)
         return self._of_members(rows, directory, ["active", *self._profile.names], *self._profile.rules())
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         rows = latest(rows.select("member", "active", *self._profile.names), "member")
         if self._profile.names:
             books.count(PROFILES)

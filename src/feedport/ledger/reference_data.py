@@ -47,7 +47,7 @@ class ReferenceData(Upkeep):
         ]
         return self._resolved(rows.hstack(attributes), rules, [*COLUMNS, *names])
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         attributes = [name for name in rows.columns if name.startswith(ATTRIBUTE)]
         rows = latest(rows.select(*COLUMNS, *attributes), "kind", "code")
         rows = rows.select(*COLUMNS, attributes=_json_object(attributes))

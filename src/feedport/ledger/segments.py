@@ -33,7 +33,7 @@ class Segments(Upkeep):
         rows = rows.with_columns(removes=pl.col("action").str.to_lowercase().eq_missing("remove"))
         return self._of_members(rows, directory, ["segment", "removes"])
 
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
+    def apply(self, rows: pl.DataFrame, books: Books) -> None:
         rows = latest(rows.select("segment", "removes", member_id="member"), "member_id", "segment")
         books.put(member_segments, rows.filter(~pl.col("removes")).drop("removes"))
         if (gone := rows.filter("removes")).height:

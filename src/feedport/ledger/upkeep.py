@@ -9,7 +9,7 @@ from typing import ClassVar
 import polars as pl
 import polars_hash
 
-from feedport.core.frames import chosen, completed, filled
+from feedport.core.frames import completed, filled
 from feedport.core.rules import Judged, Rule, judge, together
 from feedport.journal.keys import KEYS
 from feedport.journal.segments import Kind
@@ -20,7 +20,7 @@ from feedport.ledger.process import Process
 from feedport.ledger.terms import Terms
 
 # Whether a row posts, and the new values of the columns that its turn revises.
-Turn = tuple[bool, Sequence[object]]
+Taken = tuple[bool, Sequence[object]]
 
 
 class Upkeep(Process):
@@ -30,29 +30,12 @@ class Upkeep(Process):
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
-        self._passed = pl.DataFrame()
 
     def refuse(self, rows: pl.DataFrame, books: Books) -> pl.DataFrame:
-        judged = self._at_turn(rows, books) if rows.height else Judged(rows, together([]))
-        self._passed = judged.rows
-        return judged.rejected
-
-    def apply(self, rows: pl.DataFrame, books: Books) -> None:
-        """It goes by the rows as `refuse` left them, so that nothing is looked up twice."""
-        passed, self._passed = self._passed, pl.DataFrame()
-        if passed.height > rows.height:
-            passed = chosen(passed, passed["line"].is_in(rows["line"].implode()))
-        self._change(passed, books)
+        return together([])
 
     def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
         return {"keys": rows.select(*KEYS, "feed_file", "line", *self.content)}
-
-    def _at_turn(self, rows: pl.DataFrame, books: Books) -> Judged:
-        """Reject what the books, or earlier rows, stand in the way of."""
-        return Judged(rows, together([]))
-
-    def _change(self, rows: pl.DataFrame, books: Books) -> None:
-        raise NotImplementedError
 
     def _resolved(self, rows: pl.DataFrame, rules: list[Rule], content: Sequence[str], *more: str) -> Judged:
         """The grant comes first, so that a row outside it cannot tell who is a member."""
@@ -83,7 +66,7 @@ def latest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
 
 
 def in_turn(
-    rows: pl.DataFrame, contested: pl.Series, take: Callable[..., Turn], reads: Sequence[str], revises: Sequence[str]
+    rows: pl.DataFrame, contested: pl.Series, take: Callable[..., Taken], reads: Sequence[str], revises: Sequence[str]
 ) -> pl.DataFrame:
     """Let rows that may get in each other's way take turns, in file order. `take` gets `reads`, then `revises`."""
     places = (contested | rows["twin"].is_not_null()).arg_true()
