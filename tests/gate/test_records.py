@@ -153,3 +153,20 @@ def test_records_that_make_no_sense_are_not_published(feedport, document, messag
 
     assert result.status == 1
     assert message in result.err
+
+
+def test_files_that_set_values_are_told_apart_by_what_their_names_give(feedport):
+    fields = [
+        {"name": "member", "target": "loyaltyId"},
+        {"name": "tier", "target": "segment", "source": "filename.tier"},
+    ]
+    changes = {
+        "process": "segments",
+        "fields": fields,
+        "file_name": r"(?P<tier>[a-z]+)\d*",
+        "records": [],
+        "match": None,
+    }
+    feedport.apply(template(**changes), integration())
+
+    assert [send(feedport, "1001\n", name).report["posted"] for name in ("gold", "vip", "gold2")] == [1, 1, 0]

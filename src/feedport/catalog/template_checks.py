@@ -13,6 +13,7 @@ from feedport.responses.faults import response_faults
 
 # Names that mean something else where a field, a total or an expression names a value.
 RESERVED = (BODY, ALL, "filename", "record")
+OF_ROWS = {"target", "unique_key", "filter", "generate", "source", "system_date", "auto_fix"}
 PLACES = {"name", "column", "aliases", "start", "length", "path", "comments"}
 
 
@@ -53,11 +54,13 @@ def _of_variant(record: RecordType, template: Template) -> Iterator[Fault]:
 
 def _of_record(record: RecordType, template: Template) -> Iterator[Fault]:
     for field in record.fields:
-        for setting in field.model_dump(exclude_defaults=True).keys() & {"target", "unique_key", "filter", "generate"}:
-            remedy = f"Set it on a field of the template with `source: {record.name}.{field.name}`."
+        for setting in field.model_dump(exclude_defaults=True).keys() & OF_ROWS:
+            remedy = (
+                f"Set it on a field of the template. That takes this value with `source: {record.name}.{field.name}`."
+            )
             yield f"field {field.name}: only a row's field has `{setting}`", remedy
     if record.fields:
-        yield from faults(record.fields, None, template.of_name, template.conditions_on(record))
+        yield from faults(record.fields, None, (), template.conditions_on(record))
     elif template.conditions_on(record):
         yield "a total's `when` reads it, but it has no fields", "Give it the fields that the expression names."
     for field, total in record.totals:

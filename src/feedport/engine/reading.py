@@ -127,7 +127,7 @@ class Reading:
     def _stretches(self, reader: Reader, controls: "Controls | None") -> Iterator[Stretch]:
         for piece in reader.pieces():
             others = ((kind, block) for kind, block in piece.others.items() if len(block.lines))
-            records = {kind: controls.read(kind, block, self.values) for kind, block in others} if controls else {}
+            records = {kind: controls.read(kind, block) for kind, block in others} if controls else {}
             if records:
                 self._surroundings = self._surroundings.then(self._template, {k: r.values for k, r in records.items()})
             yield Stretch(piece.body, self._surroundings, [some.counted for some in records.values()])

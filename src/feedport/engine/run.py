@@ -80,7 +80,7 @@ class FileRun:
         mapped, written_keys = read.mapped, b""
         keys = self._mapper.keys(mapped, self._plan.space)
         if self._plan.process_type.sets_values:
-            whole = self._mapper.whole_row_keys(mapped) if self._mapper.identity.has_unique_key else keys
+            whole = keys if self._mapper.identity.covers_all else self._mapper.whole_row_keys(mapped)
             written_keys = whole.write_csv(include_header=False).encode()
         rows, details = self._mapper.for_process(mapped)
         return Part(self._answers.responder.echo(read), rows, keys, details, mapped.rejected), written_keys

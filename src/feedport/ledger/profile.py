@@ -70,9 +70,7 @@ class Profile:
 
     def rules(self) -> list[Rule]:
         day, message = pl.col("birthDate"), "Invalid birthDate"
-        unclear = (
-            "The birth date has a time of day or another zone's offset, so it is unclear. Send the day alone."
-        )
+        unclear = "The birth date has a time of day or another zone's offset, so it is unclear. Send the day alone."
         late = "The birth date is in the future. Correct it, and send its year in four digits."
         rules = [
             Rule(pl.col("born").is_not_null() & day.is_null(), "BR", message, unclear),

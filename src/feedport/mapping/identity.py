@@ -22,6 +22,8 @@ class Identity:
         self.whole_row = [slot for slot in self._all if not slot.field.is_of_the_file_name]
         self.unique = self._with_text(graph.behind(slot for slot in graph.own if slot.field.unique_key), made_up=True)
         self.has_unique_key = bool(self.unique)
+        # Whether a row's key holds every value of the row.
+        self.covers_all = not self.unique and self.whole_row == self._all
         self.columns = [slot.parsed for slot in graph.slots] + [s.text for s in graph.own if s.field.auto_fix]
 
     def ingredients(self) -> list[Slot]:

@@ -1,6 +1,5 @@
 """The records of a file that are not rows: reading them, and checking the file against them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -41,13 +40,10 @@ class Controls:
             for roles in (OF_FILE, OF_BATCH)
         )
 
-    def read(self, kind: str, block: Block, of_name: Mapping[str, str | None]) -> Records:
+    def read(self, kind: str, block: Block) -> Records:
         record, mapper = self._types[kind], self._mappers[kind]
         cells = dict(zip(mapper.columns, block.cells, strict=False))
-        outside = {
-            name: pl.repeat(of_name[name], len(block.lines), dtype=pl.String, eager=True) for name in mapper.outside
-        }
-        mapped = mapper.map(block.lines, cells, block.broken, block.tidy, outside)
+        mapped = mapper.map(block.lines, cells, block.broken, block.tidy, {})
         if mapped.rejected.height:
             line, reason = mapped.rejected.sort("line").select("line", "reason").row(0)
             cause, _, remedy = reason.rpartition(". ")
