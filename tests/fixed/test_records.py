@@ -60,7 +60,8 @@ def test_places_may_count_bytes(blank, encoding, name, blanks, line_ends):
         ("Chloeé012ab  ", {"unit": "bytes"}, "field name cuts a character in two"),
         ("José 00120   ", {}, "13 characters, not 14, but 14 bytes"),
         ("José  0012    ", {"unit": "bytes"}, "15 bytes, not 14, but 14 characters"),
-        ("Jose\u0301  0012    ", {}, "each accent as part of its letter"),
+        ("Jose\u0301  0012    ", {}, "an accent apart from its letter"),
+        ("Jose\u0301  0012", {}, "an accent apart from its letter"),
         ("Bo\t0012000000", {}, "holds a tab"),
         ("Bo\0\0\0\0" + "0012ab  ", {}, "field name holds a NUL"),
         ("\x1aBo   00120    ", {}, "the character 1A"),
@@ -78,6 +79,7 @@ def test_a_file_that_was_cut_off_does_not_give_a_shorter_text(blank):
 
     assert cells(result) == READ[:2]
     assert "file ends inside this record" in problems(result)[3]
+    assert cells(read(blank, ROWS[0].rstrip())) == READ[:1]
 
 
 def test_an_end_mark_is_a_bad_row_where_the_template_allows_none(blank):
@@ -97,7 +99,7 @@ def test_a_field_may_keep_its_padding_even_where_it_was_cut(blank):
     [
         ("".join(ROWS)[:-1], {"line_ends": "none"}, "line 3: the last record has 13 of its 14 characters"),
         ("\n".join(ROWS), {"line_ends": "none"}, "line 2: a line end stands among records"),
-        ("".join(ROWS), {}, "set the template's `line_ends`"),
+        ("".join(ROWS), {"width": None}, "set the template's `line_ends`"),
         ("\n".join(ROWS), {"encoding": "cp037"}, "check its `encoding`"),
         (ROWS[0][:-1] + "é" + ROWS[2][1:], {"line_ends": "none", "unit": "bytes"}, "line 2: the record starts inside"),
         ("\n".join(ROWS).encode("latin-1"), {}, "line 2: the text is not utf-8 (byte E9)"),
@@ -108,7 +110,7 @@ def test_a_field_may_keep_its_padding_even_where_it_was_cut(blank):
     ids=range(9),
 )
 def test_a_file_whose_records_cannot_be_told_apart_is_refused(blank, content, format, said):
-    assert said in refusal(read(blank, content, width=14, **format))
+    assert said in refusal(read(blank, content, **{"width": 14} | format))
 
 
 @pytest.mark.parametrize(

@@ -21,27 +21,29 @@ class Cutter:
     """For one type of record."""
 
     def __init__(self, columns: Sequence[Column], settings: FixedSettings, is_row: bool) -> None:
-        self._columns, self._settings = columns, settings
+        self._columns, self._settings, self._is_row = columns, settings, is_row
         self._placed = [(pl.col(str(n)), column) for n, column in enumerate(columns) if column.start]
         self.end = max((end_of(column) for _, column in self._placed), default=0)
         # A template need not describe the whole of a header or the like.
         self._width = settings.width or (self.end if is_row else None)
 
     def cut(self, records: Records, cut_off: int | None) -> Block:
-        """`cut_off` is a line that is short because the file was cut off, if it is short."""
+        """If the line `cut_off` is short, it has lost more than blanks."""
         frame = records.frame.with_columns(size=TEXT.str.len_chars())
         is_short = bool((frame["size"] < self.end).any())
         padded = frame["text"].str.pad_end(self.end) if is_short else frame["text"]
         cells = pl.DataFrame({str(n): _cell(padded, column) for n, column in enumerate(self._columns)})
         frame = frame.with_columns(cells)
+        is_stuffed = self._settings.has_wide_characters and not records.is_ascii
         flaws = [
             *(self._controls() if records.has_controls else ()),
             *(() if records.is_ascii else self._miscounted()),
+            *(self._cut_characters() if is_stuffed else ()),
             *self._long(),
             *(self._short(cut_off) if is_short else ()),
         ]
         written = TEXT.str.replace_all("\0", " ", literal=True) if records.has_controls else TEXT
-        if self._settings.has_wide_characters and not records.is_ascii:
+        if is_stuffed:
             cells, written = cells.select(unstuffed(pl.all())), unstuffed(written)
         return Block(frame["line"], cells, _first_flaw(frame, flaws), frame.select(written).to_series(), tidy=False)
 
@@ -59,17 +61,21 @@ class Cutter:
         """Where the sender counts in another unit, the fields after an accented letter are out of place."""
         width, unit = self._width or self.end, self._settings.unit
         last_start = max((column.start or 1 for _, column in self._placed), default=1)
-        shifts = pl.when(SIZE.ne(width)).then(TEXT).str.head(last_start - 1).str.contains(r"[^\x00-\x7f]")
-        plain = unstuffed(pl.when(shifts).then(TEXT))
-        counts = {"characters, with each accent as part of its letter": plain.str.normalize("NFC").str.len_chars()}
-        if unit == "bytes":
-            counts = {"characters": plain.str.len_chars(), **counts}
-        elif self._settings.encoding.startswith("utf-8"):
-            counts["bytes"] = plain.str.len_bytes()
-        for other, count in counts.items():
+        odd = pl.when(SIZE.ne(width)).then(TEXT)
+        before = unstuffed(odd.str.head(last_start - 1))
+        other = "characters" if unit == "bytes" else "bytes"
+        if unit == "bytes" or self._settings.encoding.startswith("utf-8"):
+            count = unstuffed(odd).str.len_chars() if unit == "bytes" else odd.str.len_bytes()
             why = f"The record has {{}} {unit}, not {width}, but {width} {other}. Count in {unit}, or change `unit`."
-            yield count == width, pl.format(why, SIZE)
-        for _, column in self._placed if self._settings.has_wide_characters else ():
+            yield (count == width) & before.str.contains(r"[^\x00-\x7f]"), pl.format(why, SIZE)
+        why = (
+            f"The record has {{}} {unit}, not {width}, and an accent apart from its letter. Send them as one character."
+        )
+        accented = pl.when(before.str.contains(r"\p{M}")).then(before)
+        yield accented.str.normalize("NFC").str.len_chars() < accented.str.len_chars(), pl.format(why, SIZE)
+
+    def _cut_characters(self) -> Iterator[Flaw]:
+        for _, column in self._placed:
             edges = (TEXT.str.slice(place, 1) == STUFFING for place in ((column.start or 1) - 1, end_of(column)))
             why = f"An edge of the field {column.names[0]} cuts a character in two. Send only whole characters."
             yield pl.any_horizontal(edges), pl.lit(why)
@@ -78,16 +84,14 @@ class Cutter:
         if self._width:
             why = f"The record has text past its width: {{}} {self._settings.unit}, not {self._width}. "
             why += "Keep each value within its field, or set the template's `width`."
-            yield (
-                pl.when(SIZE.gt(self._width)).then(TEXT).str.slice(self._width).str.contains(r"\S"),
-                pl.format(why, SIZE),
-            )
+            beyond = pl.when(SIZE.gt(self._width)).then(TEXT).str.slice(self._width)
+            yield beyond.str.contains(r"\S"), pl.format(why, SIZE)
 
     def _short(self, cut_off: int | None) -> Iterator[Flaw]:
         size = f"{{}} {self._settings.unit}, not {self.end}"
         if self._settings.trailing_blanks == "required":
             yield SIZE.lt(self.end), pl.format(f"The record has {size}. Send it with its trailing blanks.", SIZE)
-        if cut_off:
+        if cut_off and self._is_row:
             why = f"The file ends inside this record, which has {size}. Send the whole file, with a last line end."
             yield (pl.col("line") == cut_off) & SIZE.lt(self.end), pl.format(why, SIZE)
         for _, column in self._placed:

@@ -39,13 +39,13 @@ class FixedReader:
     def pieces(self) -> Iterator[Piece]:
         plain = unstuffed(TEXT) if self._settings.has_wide_characters else TEXT
         matcher = Matcher(self._layout, self._has_text, [plain.str.pad_end(self._width), plain.str.strip_chars_end()])
-        cuts_blanks = False
+        wholeness: set[bool] = set()
         for records, is_first, is_last in with_ends(self._stretches()):
             kinds = matcher.kinds(records.frame, is_first, is_last)
-            # A short last line with no line end is cut off, unless the sender cuts the blanks of other rows too.
+            # A short last line with no line end was cut off, if the sender's other rows are all whole.
             open_line = self._splitter.open_line if is_last else None
-            cuts_blanks = cuts_blanks or self._has_short_row(records.frame, kinds, open_line)
-            cut = partial(self._cut, records, None if cuts_blanks else open_line)
+            wholeness |= self._wholeness(records.frame, kinds, open_line)
+            cut = partial(self._cut, records, open_line if wholeness == {True} else None)
             yield self._sorter.piece(records.frame, kinds, cut)
 
     def _stretches(self) -> Iterator[Records]:
@@ -59,9 +59,10 @@ class FixedReader:
         there = TEXT.str.slice(start - 1, len(text))
         return (there.str.pad_end(len(text)) if text.endswith(" ") else there) == text
 
-    def _has_short_row(self, records: pl.DataFrame, kinds: pl.Series, but: int | None) -> bool:
-        is_short = (TEXT.str.len_chars() < self._cutters[BODY].end) & (kinds == BODY) & (pl.col("line") != (but or 0))
-        return bool(records.select(is_short.any()).item())
+    def _wholeness(self, records: pl.DataFrame, kinds: pl.Series, but: int | None) -> set[bool]:
+        """Has True if some rows reach the end of their last field, and False if some do not."""
+        is_whole = records["text"].str.len_chars() >= self._cutters[BODY].end
+        return set(is_whole.filter((kinds == BODY) & (records["line"] != (but or 0))).unique())
 
     def _cut(self, among: Records, cut_off: int | None, kind: Kind | None, frame: pl.DataFrame) -> Block:
         return self._cutters[kind.name if kind else BODY].cut(replace(among, frame=frame), cut_off)

@@ -67,7 +67,7 @@ class Splitter:
         length = len(self._placed(head).decode().rstrip().lstrip("\r\n"))
         if self._settings.line_ends == "either":
             return length <= self._width
-        if length >= 2 * self._width and (self._settings.width or length > LONGEST_RECORD):
+        if length >= 2 * self._width:
             remedy = "If its records have none, set the template's `line_ends` and `width`. Or check its `encoding`."
             raise BadFile("the file has no line end where its first record should end", at=self._place(), remedy=remedy)
         return True

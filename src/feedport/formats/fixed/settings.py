@@ -103,12 +103,8 @@ def end_of(column: Column) -> int:
 
 def counts_in_bytes(encoding: str) -> bool:
     """Whether its text can be cut into fields by bytes."""
-    return encoding in MULTIBYTE or _is_single_byte(encoding)
-
-
-def _is_single_byte(encoding: str) -> bool:
     decoder = codecs.getincrementaldecoder(encoding)
     try:
-        return all(len(decoder("replace").decode(bytes([byte]))) == 1 for byte in range(256))
+        return encoding in MULTIBYTE or all(len(decoder("replace").decode(bytes([byte]))) == 1 for byte in range(256))
     except UnicodeError:
         return False
