@@ -72,6 +72,7 @@ def cells_or_none(read):
 @seeded
 @given(st.lists(objects(values) | values, max_size=8), st.sampled_from(["", " ", "\t "]), sizes)
 def test_json_lines_and_json_read_as_python_reads_them(items, space, size):
+    items = [Pairs([("a", "first")]), *items]
     lines, expected = [written(item, space) for item in items], [expected_json(item) for item in items]
 
     with in_pieces_of(size):
@@ -94,6 +95,8 @@ JSON_MARKS = [*'"\\,:{}[]0.-e \0\x03', "NaN", "true", "null"]
 @seeded
 @given(st.lists(damaged(objects(values).map(written), JSON_MARKS).filter(str.strip), max_size=8))
 def test_a_damaged_line_costs_that_row_alone(lines):
+    lines = ['{"a":1}', *lines]
+
     def expected(line):
         with suppress(ValueError):
             cells = expected_json(parsed(line))

@@ -102,7 +102,7 @@ def test_a_bad_line_is_named_by_its_line(blank):
         ('[{"a":1}]\n[{"a":2}]', None, "line 2, column 1: there is more after the end"),
         ("a,b\n1,2", None, "starts with neither"),
         (b'[\n{"a":"\xe9"}]', None, "line 2, column 7: the text is not utf-8"),
-        ('{"items":[]}', None, "no rows at the top level; the file has an object that starts with items"),
+        ('{"items":[]}', None, "an object, not an array. Set `rows`"),
         ('{"note":"x","list":[{"z":1}]}', "items", "no rows at `items`; the file has note, list"),
         ('{"items":"none"}', "items", "no rows at `items`"),
         ('[{"a":1,"b":2}]', "items", "no rows at `items`; the file has a, b"),
@@ -120,6 +120,11 @@ def test_a_document_that_may_hide_rows_is_refused(text, way, message):
         rows(text, "json", AB, rows=way)
 
     assert message in str(refusal.value)
+
+
+def test_an_array_is_not_read_as_lines():
+    with pytest.raises(BadFile, match="one JSON array"):
+        rows('[\n{"a":1},\n{"a":2}\n]', "jsonl", AB)
 
 
 def test_a_long_line_refuses_the_file():

@@ -64,7 +64,7 @@ def test_a_header_reads_what_the_rows_container_says():
     [
         ("json", '{"n":1,"r":[{"a":1}],"n":2}', "r", ("header", ".", "n"), "both before and after"),
         ("json", '{"h":[{"n":1},{"n":2}],"r":[]}', "r", ("header", "h", "n"), "more than one record"),
-        ("xml", '<f><b><h/><r a="1"/></b><b><r a="2"/></b></f>', "b/r", ("batch_header", "b/h"), "does not start"),
+        ("xml", '<f><b><h/><r a="1"/></b><b><x/><r a="2"/></b></f>', "b/r", ("batch_header", "b/h"), "does not start"),
     ],
 )
 def test_rows_never_take_a_header_that_may_not_be_theirs(format, text, way, header, message):

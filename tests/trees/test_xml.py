@@ -139,6 +139,15 @@ def test_a_document_that_may_hide_rows_is_refused(text, way, message):
     assert message in str(refusal.value)
 
 
+def test_prefixes_declared_in_rows_have_a_limit(monkeypatch):
+    monkeypatch.setattr("feedport.formats.xml.document.MOST_PREFIXES", 2)
+    row = '<p:r xmlns:p="urn:p" a="1"/>'
+
+    assert len(rows(f"<f>{row * 2}</f>", "xml", AB)) == 2
+    with pytest.raises(BadFile, match="Declare each once"):
+        rows(f"<f>{row * 3}</f>", "xml", AB)
+
+
 def test_an_empty_root_has_no_rows_and_an_empty_file_is_empty(feedport):
     assert run(feedport, '<f version="2"/>', "xml").report["status"] == "completed"
     assert "the file is empty" in run(feedport, "", "xml").report["error"]

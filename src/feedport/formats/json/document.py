@@ -116,9 +116,8 @@ class _Walk:
     def top(self) -> Iterator[Event]:
         text = self._text
         if text.peek() == "{" and not self._way.steps:
-            text.take("{")
-            found = f"an object that starts with {listed([self._key()])}" if text.peek() != "}" else "an empty object"
-            raise self._way.leads_nowhere(found, text.place(text.position))
+            remedy = "Set `rows` to the path to the array of rows or, for an object on each line, `type` to jsonl."
+            raise BadFile("the file is an object, not an array", at=text.place(text.position), remedy=remedy)
         if text.peek() not in "[{":
             raise text.invalid("it starts with neither `[` nor `{`", text.position)
         yield from self._down("", 0)

@@ -1,5 +1,6 @@
 """Reading JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -28,6 +29,9 @@ class LinesReader(TreeReader):
         frames = (frame for frame in map(self._lines, self._whole_lines()) if frame.height)
         with ahead(lambda each: (each, tokens_of(each[0]["text"])), with_ends(frames), by=1) as stretches:
             for (frame, is_first, is_last), tokens in stretches:
+                if is_first and re.match(r"\s*\[\s*(\{|$)", frame["text"][0]):
+                    remedy = "Send an object on each line, or set the format's `type` to json."
+                    raise BadFile("this is one JSON array, not JSON Lines", at=self._name, remedy=remedy)
                 yield from (piece for piece, _, _ in self._records.pieces(frame, tokens, is_first, is_last))
         self.notes += self._records.verdict()
 

@@ -29,8 +29,8 @@ class Cursor:
     def __init__(self, source: BinaryIO, position: int = 0) -> None:
         self._source, self._position = source, position
 
-    def copy(self, further: int = 0) -> "Cursor":
-        return Cursor(self._source, self._position + further)
+    def copy(self) -> "Cursor":
+        return Cursor(self._source, self._position)
 
     def read(self, size: int) -> bytes:
         self._source.seek(self._position)
@@ -77,6 +77,7 @@ class DocumentReader(TreeReader):
         self._tokens, self._layout, self._name = tokens, layout, name
         self._envelopes, self._records = Envelopes(walk, way, layout, name), Records(layout, way.syntax, way, name)
         self._batch_headers = [k.name for k in layout.kinds if k.role == "batch_header" and way.sibling(k.match)]
+        self._is_headed = False
 
     def pieces(self) -> Iterator[Piece]:
         """A header that starts the file is record 0, so that the rows count from 1."""
@@ -122,8 +123,13 @@ class DocumentReader(TreeReader):
             yield Piece(None, _blocks(others))
 
     def _check_batches(self, lines: pl.Series, kinds: pl.Series, openers: list[int]) -> None:
-        """Rows at the start of an element would pass for more rows of the batch before."""
-        if self._batch_headers and (kinds.is_in(self._records.row_kinds) & lines.is_in(openers)).any():
+        """Rows with no header in their own element would pass for more rows of the batch before."""
+        if not self._batch_headers:
+            return
+        turns = pl.when(kinds.is_in(self._batch_headers)).then(True).when(lines.is_in(openers)).then(False)
+        is_headed = pl.select(turns.forward_fill().fill_null(self._is_headed)).to_series()
+        self._is_headed = is_headed[-1]
+        if (kinds.is_in(self._records.row_kinds) & ~is_headed).any():
             problem = f"a batch does not start with its record {' or '.join(self._batch_headers)}"
             raise BadFile(problem, at=self._name, remedy="Put one before the rows of each batch.")
 

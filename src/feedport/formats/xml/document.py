@@ -1,5 +1,6 @@
 """Walking an XML document of any size. libxml2 parses it a little at a time, and writes the rows again plainly."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 
 from lxml import etree
@@ -15,9 +16,11 @@ from feedport.formats.xml.parsing import SAFE, NoOtherFile, check_doctype, malfo
 from feedport.formats.xml.tokens import run_of
 
 FEED_BYTES = 128 << 10
+# libxml2 keeps 16 to 32 bytes for each until the document ends.
+MOST_PREFIXES = 16_000_000
 SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
-_TEXT_AMONG = etree.XPath("boolean(text()[normalize-space()])")
+_TEXT_AMONG = etree.XPath("normalize-space(text()[normalize-space()])")
 
 Element = etree._Element
 
@@ -60,12 +63,15 @@ class _Tree:
     def _too_long(self, element: Element | None) -> BadFile:
         what = "what comes before the root" if element is None else f"the element {listed([_name(element)])}"
         remedy = "Send shorter rows, or set the template's `rows` to the path to them."
-        return BadFile(f"{what} is longer than {LONGEST_RECORD >> 20} MB", at=self._name, remedy=remedy)
+        return BadFile(
+            f"{what} is longer than {LONGEST_RECORD >> 20} MB", at=_place(element, self._name), remedy=remedy
+        )
 
 
 def walk(source: Cursor, way: Way, claims: Sequence[Step], name: str) -> Iterator[Event]:
     """`claims` names the elements among the rows that belong to their envelope."""
-    if not source.copy().read(LONGEST_RECORD).strip(b" \t\r\n\xef\xbb\xbf") and not source.copy(LONGEST_RECORD).read(1):
+    head = source.copy().read(LONGEST_RECORD)
+    if len(head) < LONGEST_RECORD and not head.removeprefix(BOM_UTF8).strip():
         return
     # Hearing of every element is slow, so the root's name is learnt first.
     first = _Tree(source.copy(), name, None).start()
@@ -80,6 +86,7 @@ def walk(source: Cursor, way: Way, claims: Sequence[Step], name: str) -> Iterato
 class _Walk:
     def __init__(self, tree: _Tree, way: Way, claims: Sequence[Step], name: str) -> None:
         self._tree, self._steps, self._claims, self._name = tree, way.steps, claims, name
+        self._prefixes = 0
 
     def envelope(self, element: Element, level: int) -> Iterator[Event]:
         yield Enter(_name(element), Node("element", None, _attributes(element)))
@@ -112,9 +119,9 @@ class _Walk:
 
     def _taken(self, parent: Element, spare: int) -> Iterator[Event]:
         """Take all the children but the last `spare`, which the parser may not have finished."""
-        if _TEXT_AMONG(parent):
-            problem = f"{listed([_name(parent)])} has text that is in no row"
-            raise BadFile(problem, at=self._name, remedy="Put it in a row, or remove it.")
+        if stray := _TEXT_AMONG(parent):
+            problem = f"the element {listed([_name(parent)])} has text that is in no row: {listed([stray])}"
+            raise BadFile(problem, at=_place(parent, self._name), remedy="Put it in a row, or remove it.")
         for child in self._claimed(parent[: len(parent) - spare]) if self._claims else ():
             yield _member(child)
             parent.remove(child)
@@ -124,12 +131,23 @@ class _Walk:
         unwanted = 1 + (etree.tostring(parent[-1], with_tail=False).count(b"<") if spare else 0)
         inside = text[text.index(b">") + 1 :].rsplit(b"<", unwanted)[0] if count else b""
         del parent[:count]
+        self._count_prefixes(inside)
         yield Rows(run_of(inside), count, len(inside))
+
+    def _count_prefixes(self, rows: bytes) -> None:
+        self._prefixes += rows.count(b" xmlns:") if b"=" in rows else 0
+        if self._prefixes > MOST_PREFIXES:
+            problem = f"its rows declare namespace prefixes more than {MOST_PREFIXES:,} times"
+            raise BadFile(problem, at=self._name, remedy="Declare each once, on the root, or send the file in parts.")
 
     def _claimed(self, children: list[Element]) -> list[Element]:
         samples = {child.tag: child for child in children}
         tags = {tag for tag, child in samples.items() if any(step.takes(_name(child)) for step in self._claims)}
         return [child for child in children if child.tag in tags] if tags else []
+
+
+def _place(element: Element | None, name: str) -> str:
+    return name if element is None else f"{name}, line {element.sourceline}"
 
 
 def _member(element: Element) -> Member:

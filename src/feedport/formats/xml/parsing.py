@@ -46,9 +46,7 @@ def malformed(message: str, line: int, column: int, name: str) -> BadFile:
 def check_doctype(root: etree._Element, name: str) -> None:
     """Entities can blow up or name other files. Defaults of attributes would be lost."""
     tree = root.getroottree()
-    if (dtd := tree.docinfo.internalDTD) and (
-        dtd.entities() or re.search(rb"<!ATTLIST[^>]*['\"]", etree.tostring(tree))
-    ):
-        raise bad_xml(
-            "its DOCTYPE declares entities or default values", name, "Write them out, and remove the DOCTYPE."
-        )
+    dtd = tree.docinfo.internalDTD
+    if dtd and (dtd.entities() or re.search(rb"<!ATTLIST[^>]*['\"]", etree.tostring(tree))):
+        problem = "its DOCTYPE declares entities or default values"
+        raise bad_xml(problem, name, "Write them out, and remove the DOCTYPE.")
