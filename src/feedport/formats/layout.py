@@ -41,6 +41,8 @@ class Match(Settings):
     def _tells_something(self) -> Self:
         if (self.text, self.regex, self.line, self.path) == (None,) * 4:
             raise ValueError("this matches every record. Set `text`, `regex`, `line` or `path`")
+        if self.start != 1 and self.text is None:
+            raise ValueError("`start` is where `text` is. Set that too, or remove it")
         return self
 
 
