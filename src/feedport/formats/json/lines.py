@@ -7,7 +7,6 @@ from typing import BinaryIO
 import polars as pl
 
 from feedport.core.errors import BadFile
-from feedport.core.frames import GUARD, guarded_lines
 from feedport.core.threads import ahead
 from feedport.formats.json.tokens import tokens_of
 from feedport.formats.kinds import with_ends
@@ -17,6 +16,7 @@ from feedport.formats.text import LONGEST_RECORD, Undecodable, count_lines, piec
 from feedport.formats.trees.paths import JSON
 from feedport.formats.trees.reader import STRETCH_BYTES, TreeReader
 from feedport.formats.trees.records import Records
+from feedport.formats.trees.shapes import split
 
 
 class LinesReader(TreeReader):
@@ -40,16 +40,17 @@ class LinesReader(TreeReader):
         try:
             for text in self._texts:
                 if end := whole_lines_end(text):
-                    yield b"".join([GUARD, rest, memoryview(text)[:end]])
+                    yield b"".join([rest, memoryview(text)[:end]])
                 rest = text[end:] if end else rest + text
                 if len(rest) > LONGEST_RECORD + 1 and not count_lines(rest[:-1]):
                     raise self._too_long(self._line)
         except Undecodable as error:
             raise error.refusal(f"{self._name}, line {self._line + count_lines(rest + error.before)}") from error
-        yield GUARD + rest
+        yield rest + b"\n"
 
     def _lines(self, data: bytes) -> pl.DataFrame:
-        texts = guarded_lines(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data)
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+        texts = split(pl.Series([data]).cast(pl.String), "\n").head(-1)
         frame = pl.DataFrame({"line": pl.int_range(self._line, self._line + len(texts), eager=True), "text": texts})
         self._line += len(texts)
         if (too_long := texts.str.len_bytes() > LONGEST_RECORD).any():
