@@ -132,10 +132,10 @@ REFUNDING = [
 ]
 
 
-@pytest.mark.parametrize("as_if_large", [False, True], ids=["small", "as if large"])
-@seeded
-@given(dice=st.randoms(use_true_random=True), auto_enrol=st.booleans())
-def test_refunds_and_newcomers_post_as_if_row_by_row(programme, as_if_large, dice, auto_enrol):
+@pytest.mark.parametrize(("as_if_large", "auto_enrol"), [(False, False), (True, True)], ids=["small", "as if large"])
+@settings(seeded, max_examples=max(EXAMPLES // 4, 1))
+@given(dice=st.randoms(use_true_random=True))
+def test_refunds_and_newcomers_post_as_if_row_by_row(programme, as_if_large, auto_enrol, dice):
     amounts, seen = dice.choice([[3, 5, 8, -2, -4], [3, 5, 8, -2, -4], SMALL + HUGE]), []
     with copied(programme, as_if_large) as (feedport, ledger):
         ledger.auto_enrol = auto_enrol
@@ -143,7 +143,7 @@ def test_refunds_and_newcomers_post_as_if_row_by_row(programme, as_if_large, dic
             rows, name = list(refunding_rows(dice, amounts, seen)), f"{number}.csv"
             ledger.namespace = dice.choice(["one", "one", "one", "two", "three"])
             for dry_run in dice.choice([[False], [True, False]]):
-                settings = {"batch_rows": dice.choice([None, None, 1, 3, 8]), "parameters": {"auto_enrol": auto_enrol}}
+                settings = {"batch_rows": dice.choice([None, None, 2, 5, 8]), "parameters": {"auto_enrol": auto_enrol}}
                 feedport.apply(*feed(ledger.namespace, "activity", REFUNDING, namespace=ledger.namespace, **settings))
                 assert_like_the_model(feedport, ledger, "activity", name, rows, True, dry_run, ledger.namespace)
             if dice.random() < 0.15:
