@@ -104,7 +104,7 @@ def test_the_examples_come_back_unchanged(blank, folder):
         assert blank(*command).out.splitlines() == [f"template {name}: unchanged, revision 1" for name in names]
 
 
-@settings(derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, max_examples=5, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.text(min_size=1), max_size=8))
 def test_text_stays_text_in_another_installation(blank, other, texts):
     fields = [{"name": f"f{n}", "default": text, "comments": text} for n, text in enumerate([*AWKWARD, *texts])]

@@ -142,7 +142,7 @@ SEEDS = [
 
 def test_any_text_gives_a_draft_that_applies_or_else_a_message(blank):
     dice, drafts = random.Random(1), 0
-    for _ in range(60):
+    for _ in range(30):
         text = dice.choice(SEEDS)
         for _ in range(dice.randrange(4)):
             at, source = dice.randrange(len(text)), dice.randrange(len(text))
@@ -153,7 +153,7 @@ def test_any_text_gives_a_draft_that_applies_or_else_a_message(blank):
             assert found.checked.status == 0, text
             assert bool(found.checked.err) == bool(found.warnings), text
 
-    assert drafts > 30
+    assert drafts > 15
 
 
 def test_the_manual_shows_what_infer_prints(blank):

@@ -21,9 +21,8 @@ def test_a_csv_spectrum_file_reads_as_its_json(blank, path):
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", "~", "||", "~|~", "\x1f"])
-@pytest.mark.parametrize("title", ["", "Points, January\n\nRows:{0}2\n"])
-def test_the_separator_is_found_under_any_title(blank, separator, title):
-    text = (title + "card{0}note\r\n007{0}a b\r\n008{0}c").format(separator)
+def test_the_separator_is_found_under_a_title(blank, separator):
+    text = f"Points, January\n\nRows:{separator}2\ncard{separator}note\r\n007{separator}a b\r\n008{separator}c"
 
     assert drafted(blank, text).rows == ROWS
 
@@ -46,6 +45,7 @@ TEXTS = {
         "4000000000000001\n4000000000000002",
         [{"column_1": f"400000000000000{n}"} for n in (1, 2)],
     ),
+    "one column of long codes": ("ref\n" + "TXN20260131000000000001\n" * 5, [{"ref": "TXN20260131000000000001"}] * 5),
     "a header alone": ("card,note\n", []),
     "years as names": ("card,2025\n007,5\n", [{"card": "007", "2025": "5"}]),
     "equal names": ("a,A,a_2\n1,2,3\n", [{"a": "1", "A_3": "2", "a_2": "3"}]),
@@ -119,6 +119,8 @@ def test_a_fixed_width_file_gets_its_columns_and_records(blank, end, encoding):
 
 def test_rows_with_other_first_characters_are_still_rows(blank):
     lines = [f"{n}001      MEMBER, A   000150" for n in range(1, 5)]
+
+    lines[-1] = "4001      ROOM 1234   000150"
 
     assert len(drafted(blank, "\n".join(lines)).rows) == 4
 

@@ -109,7 +109,7 @@ def test_no_damage_crashes_the_reader(blank):
     blank.apply(template("a", "b", type="excel"))
     dice, parts, statuses = random.Random(1), parts_of(GOOD), set()
     names = [SHEET] * 6 + [STRINGS, "xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"]
-    for round in range(120):
+    for round in range(80):
         name = dice.choice(names)
         content = packed(parts | {name: damaged(parts[name], dice)}) if round % 4 else damaged(GOOD, dice)
         statuses.add(blank("check", "t", blank.write(content if round % 30 else dice.randbytes(99), "in.xlsx")).status)

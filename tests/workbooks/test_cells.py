@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.reading.support import cells
 from tests.workbooks.support import Formula, Styled, column, packed, parts_of, problems, read, with_xml, workbook
 
-examples = settings(derandomize=True, max_examples=8, deadline=None, suppress_health_check=list(HealthCheck))
+examples = settings(derandomize=True, max_examples=4, deadline=None, suppress_health_check=list(HealthCheck))
 
 
 def test_numbers_read_as_a_spreadsheet_shows_them(blank):

@@ -16,6 +16,8 @@ from feedport.core.errors import BadFile
 from feedport.formats.excel.workbook import COMPOUND, ZIP
 from feedport.mapping.fields import MOST_FIELDS
 
+XML = r"\ufeff?\s*<(\?xml|!|[^\W\d][\w:.-]*(\s[^<>]*)?>\s*<|[\w:.-]+\s+xmlns)"
+JSON = r'\s*(\{\s*["}]|\[\s*[{\]])'
 KEY = (
     "Set unique_key: true on the partner's reference for a row. Without one, an equal row in a later file is a repeat."
 )
@@ -79,19 +81,12 @@ def _drafts(sample: Sample) -> Iterator[Draft]:
     if sample.start.startswith((ZIP, COMPOUND)):
         return sheet_drafts(sample)
     # XML names its own encoding, so its start is not decoded strictly.
-    if re.match(
-        r"\ufeff?\s*<(\?xml|!|[^\W\d][\w:.-]*(\s[^<>]*)?>\s*<|[\w:.-]+\s+xmlns)",
-        sample.start.decode(sample.encoding, "replace"),
-    ):
+    if re.match(XML, sample.start.decode(sample.encoding, "replace")):
         return xml_drafts(sample)
     if not sample.head.strip():
         raise sample.without_rows()
-    if re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', sample.head):
+    if re.match(JSON, sample.head):
         return json_drafts(sample)
-    return _text_drafts(sample)
-
-
-def _text_drafts(sample: Sample) -> Iterator[Draft]:
     separator = separator_of(sample.head)
     if is_fixed(sample.head, separator) and (draft := fixed_draft(sample)) and len(draft["fields"]) > 1:
         return iter([draft])

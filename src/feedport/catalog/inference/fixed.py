@@ -2,21 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from feedport.catalog.export import NOTE
 from feedport.catalog.inference.names import field_names
+from feedport.catalog.inference.outline import LINES_OF_A_TYPE, NARROWEST, START, Outline
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.formats.fixed.records import Splitter
 from feedport.formats.fixed.settings import MULTIBYTE, WIDEST, FixedSettings
 
-LINES_OF_A_TYPE = 200
-MOST_TYPES = 12
 MOST_COLUMNS = 100
-NARROWEST = 20
-START, END = "start", "end"
+CHECK = "The sample cannot show where two like values meet. Check each start and length against the partner's layout."
 NOTES = {
     "detail": "Counted, but not answered. If these are rows, set the role to body.",
     "body": "Rows in another layout. If each only adds to the row before, set the role to detail.",
@@ -32,6 +29,9 @@ def is_fixed(head: str, separator: str | None) -> bool:
     padded = sum(bool(re.search(r"\w {2,}\w", line)) for line in lines)
     if separator:
         return count == len(lines) == padded and separator in ",^~"
+    if re.fullmatch(r"[^\W\d]+", lines[0]) and len(lines[0]) < length and not padded:
+        # The name of a single column.
+        return False
     has_gap = any(all(line[n : n + 1] == " " for line in lines) for n in range(1, length))
     return 2 * padded >= len(lines) or (5 * count >= 4 * len(lines) and (length >= NARROWEST or has_gap))
 
@@ -51,90 +51,8 @@ def _record_width(text: str) -> int | None:
 
 
 def _classes(line: str) -> str:
-    return re.sub("[^9 ]", "a", re.sub(r"[\d.,:/+-]", "9", line))
-
-
-@dataclass
-class _Outline:
-    """What a whole file has, by the first character of its records."""
-
-    lines: dict[str, list[str]] = field(default_factory=dict)
-    counts: Counter[str] = field(default_factory=Counter)
-    # Which follows which.
-    steps: set[tuple[str, str]] = field(default_factory=set)
-    filler: str | None = None
-    width: int = 0
-
-    def read(self, lines: Iterator[str]) -> None:
-        before = START
-        for line in lines:
-            self.width = max(self.width, len(line.rstrip()))
-            if len(line) >= NARROWEST and not line.rstrip().strip("9"):
-                self.filler = line
-                continue
-            self.counts[line[0]] += 1
-            if self.counts[line[0]] <= LINES_OF_A_TYPE and len(self.counts) <= 10 * MOST_TYPES:
-                self.lines.setdefault(line[0], []).append(line[:WIDEST])
-                self.steps.add((before, line[0]))
-            elif len(self.counts) <= MOST_TYPES:
-                self.steps.add((before, line[0]))
-            before = line[0]
-        self.steps.add((before, END))
-
-    def before(self, tag: str) -> set[str]:
-        return {first for first, second in self.steps if second == tag}
-
-    def after(self, tag: str) -> set[str]:
-        return {second for first, second in self.steps if first == tag}
-
-    def roles(self) -> dict[str, str]:
-        """For each type but that of ordinary rows. A role is given only where the order of the file bears it out."""
-        roles = self._ends()
-        tags = [tag for tag in self.lines if tag not in roles]
-        if len(self.counts) > MOST_TYPES:
-            return roles
-        # Between a header and a footer, numbered types nest, as an addendum does under its entry.
-        is_numbered = len(roles) == 2 and all(tag.isdigit() for tag in self.lines) and tags[0] == min(tags)
-        if batch := self._batch(tags, {START, END, *roles}, is_numbered):
-            roles |= dict(zip(batch, ("batch_header", "batch_footer"), strict=True))
-            tags = [tag for tag in tags if tag not in batch]
-        for tag in (tag for tag in tags[1:] if (is_numbered and batch) or self._is_unlike(tag, tags[0])):
-            roles[tag] = "detail" if is_numbered and batch and self.before(tag) <= set(tags) else "body"
-        return roles
-
-    def _ends(self) -> dict[str, str]:
-        roles: dict[str, str] = {}
-        for role, ends in (("header", self.after(START)), ("footer", self.before(END))):
-            for tag in (tag for tag in ends & set(self.lines) if self.counts[tag] == 1 and tag not in roles):
-                others = [other for other in self.lines if other != tag and other not in roles]
-                # Among types that are numbered in order, a first or last one may happen to look like one other.
-                is_numbered = len(others) > 2 and tag + role in ("1header", "9footer")
-                if others and sum(not self._is_unlike(tag, other) for other in others) <= is_numbered:
-                    roles[tag] = role
-        return roles
-
-    def _batch(self, tags: list[str], outside: set[str], is_numbered: bool) -> tuple[str, str] | None:
-        opener, *others = tags
-        for closer in others if len(others) > 1 else ():
-            inside = [tag for tag in others if tag != closer]
-            is_closed = self.before(opener) <= outside | {closer} and self.after(closer) <= outside | {opener}
-            is_full = self.after(opener) | self.before(closer) <= set(inside)
-            is_inside = not any((self.before(tag) | self.after(tag)) & outside for tag in inside)
-            is_unlike = is_numbered or any(self._is_unlike(tag, inside[0]) for tag in (opener, closer))
-            if is_closed and is_full and is_inside and is_unlike:
-                return opener, closer
-        return None
-
-    def _is_unlike(self, tag: str, other: str) -> bool:
-        """Whether two types have their digits in different places."""
-        places = zip(_digit_places(self.lines[tag]), _digit_places(self.lines[other]), strict=True)
-        return sum(set(pair) == {"9", "a"} for pair in places) >= max(2, min(self.width, 100) // 12)
-
-
-def _digit_places(lines: Sequence[str]) -> list[str]:
-    """For each place: `9` if it always has a digit, `a` if it never has, and else `?`."""
-    places = zip(*(line[1:201].ljust(200) for line in lines), strict=True)
-    return ["9" if "".join(at).isdigit() else "?" if re.search(r"\d", "".join(at)) else "a" for at in places]
+    """`9` for a part of a number or a date, `a` for any other character but a blank."""
+    return re.sub("[^9 ]", "a", re.sub(r"\d|[.,:/+-](?=\d)|(?<=\d)[+-]", "9", line))
 
 
 def fixed_draft(sample: Sample) -> Draft | None:
@@ -142,11 +60,10 @@ def fixed_draft(sample: Sample) -> Draft | None:
     lines = re.split(r"[\r\n]+", sample.head.strip("\r\n\x1a"), maxsplit=LINES_OF_A_TYPE)[:LINES_OF_A_TYPE]
     width = None if lines[1:] else _record_width(lines[0])
     format = sample.text_format(type="fixed", **({"line_ends": "either", "width": width} if width else {}))
-    if sample.encoding in MULTIBYTE and len(set(map(len, lines))) > len(
-        {len(x.encode(sample.encoding)) for x in lines}
-    ):
+    sizes = {len(line.encode(sample.encoding)) for line in lines}
+    if sample.encoding in MULTIBYTE and len(sizes) < len(set(map(len, lines))):
         format["unit"] = "bytes"
-    splitter, outline = Splitter(FixedSettings(**format), width or WIDEST, sample.name), _Outline()
+    splitter, outline = Splitter(FixedSettings(**format), width or WIDEST, sample.name), Outline()
     stretches = splitter.split(text.encode() for text in sample.texts())
     outline.read(line for records in stretches for line in records.frame["text"])
     if not outline.lines or outline.width > WIDEST:
@@ -159,17 +76,14 @@ def fixed_draft(sample: Sample) -> Draft | None:
     records = [_record(tag, role, outline.lines[tag], longest) for tag, role in roles.items()]
     for record in (record for record in records if record["role"] == "body"):
         fields += [{"name": own["name"]} for own in record["fields"]]
-    if outline.filler:
+    if outline.has_filler:
         records.insert(0, {"name": "filler", "role": "filler", "match": {"regex": f"9{{{NARROWEST},}} *$"}})
     if labels:
         records.insert(0, {"name": "column_names", "role": "header", "match": {"line": "first", "regex": r"\D*$"}})
-    note = (
-        "The sample cannot show where two like values meet. Check each start and length against the partner's layout."
-    )
-    return {NOTE: note, "format": format | {"width": longest}, "fields": fields, "records": records}
+    return {NOTE: CHECK, "format": format | {"width": longest}, "fields": fields, "records": records}
 
 
-def _labels(outline: _Outline) -> list[str]:
+def _labels(outline: Outline) -> list[str]:
     """Take out a first line of column names, which has no digit where all others have."""
     (tag,) = outline.after(START)
     first, *others = [*outline.lines[tag], *(line for t, lines in outline.lines.items() if t != tag for line in lines)]
@@ -209,9 +123,7 @@ def _fields(lines: Sequence[str], width: int, *, is_tagged: bool, labels: Sequen
 
 
 def _record(tag: str, role: str, lines: Sequence[str], width: int) -> Draft:
-    # A field that cannot be read would refuse the file.
-    is_readable = role == "body" or not re.search("[\0\x1a]", "".join(lines))
-    fields = _fields(lines, width, is_tagged=True)[1:] if is_readable else []
+    fields = _fields(lines, width, is_tagged=True)[1:]
     name = role if role not in NOTES else f"type_{tag if tag.isascii() and tag.isalnum() else ord(tag)}"
     if role == "body":
         fields = [own | {"name": f"{name}_{own['name']}"} for own in fields]

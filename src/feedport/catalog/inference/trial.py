@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -12,9 +12,12 @@ from feedport.catalog.export import NOTE
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.catalog.inference.types import Evidence
 from feedport.core.clock import now
+from feedport.formats.layout import Kind, Layout
 from feedport.formats.rows import Block, Piece
 from feedport.mapping.mapper import Context, Mapper
 from feedport.values import parse_number
+
+Owner = TypeVar("Owner", Layout, Kind)
 
 
 def template_of(draft: Draft) -> Template:
@@ -59,7 +62,7 @@ class Trial:
         layout = template.layout
         if template.format.type == "excel":
             # Its real numbers are then spelt so that they have one reading.
-            layout = replace(layout, columns=[replace(column, type="number") for column in layout.columns])
+            layout = replace(_as_numbers(layout), kinds=list(map(_as_numbers, layout.kinds)))
         reader = template.format.reader(sample.opened(), layout, sample.name)
         for block in self._blocks(reader.pieces()):
             is_broken = block.broken.is_not_null()
@@ -72,6 +75,10 @@ class Trial:
     def _blocks(self, pieces: Iterator[Piece]) -> Iterator[Block]:
         for piece in pieces:
             self.footer = piece.others.get("footer", self.footer)
+            for record in self.draft["records"]:
+                # One whose fields cannot be read would refuse the file.
+                if (block := piece.others.get(record["name"])) and block.broken.count():
+                    record["fields"] = []
             yield from [piece.body()] if piece.body else []
 
     def settle(self) -> None:
@@ -83,7 +90,7 @@ class Trial:
             sums[own["name"]] = (own, evidence.total(own))
         footers = [record for record in self.draft["records"] if record["role"] == "footer"]
         if self.footer and kind != "fixed" and not self.tally.unread:
-            for own, cells in zip(footers[0]["fields"], self.footer.cells, strict=True):
+            for own, cells in zip(footers[0]["fields"], self.footer.cells, strict=False):
                 own |= {} if own["name"] == "cell_1" else self._total(cells.str.strip_chars(), sums)
 
     def _total(self, cell: pl.Series, sums: Mapping[str, tuple[Draft, Decimal | None]]) -> Draft:
@@ -95,6 +102,10 @@ class Trial:
         if cell.cast(pl.Int64, strict=False)[0] == self.tally.rows:
             found.append({"type": "integer", "total": {"count": ["body"]}})
         return found[0] if len(found) == 1 else {}
+
+
+def _as_numbers(owner: Owner) -> Owner:
+    return replace(owner, columns=[replace(column, type="number") for column in owner.columns])
 
 
 def judged(draft: Draft, sample: Sample) -> Tally:

@@ -70,9 +70,9 @@ def _rewritten_cell(cell: Element, place: str) -> str:
 def stored_cells(rows: str) -> pl.DataFrame:
     """Each cell's `row`, its `column` from 0, its `value` as stored, and the attributes that say how it `look`s."""
     xml = pl.Series([rows])
-    if "<f" in rows:
+    if xml.str.contains("<f", literal=True).any():
         xml = xml.str.replace_all(f">(?:{_FORMULA})", " formula>").str.replace_all("<v ?/>", "<v></v>")
-    if "<is>" in rows:
+    if xml.str.contains("<is>", literal=True).any():
         xml = xml.str.replace_all("<is><t[^>]*>", "<v>")
     written = xml.str.split('<c r="').explode().slice(1)
     parts = written.str.extract_groups('^(?<column>[A-Z]+)(?<row>[0-9]+)"(?<look>[^>]*)>(?:<v>(?<value>[^<]*))?')

@@ -95,8 +95,8 @@ class Workbook:
             with self._open(name, MOST_SHARED_BYTES, "texts") as part:
                 for some in shared_strings(part):
                     strings.append(some)
-                    # However short it is, a text takes 16 bytes.
-                    self._check_size(16 * sum(map(len, strings)), MOST_SHARED_BYTES, "texts")
+                    # However short it is, a text takes 16 bytes, and as many again while they are joined.
+                    self._check_size(32 * sum(map(len, strings)), MOST_SHARED_BYTES, "texts")
         is_1904, is_uncalculated = (
             self._settings.get(name) in ("1", "true") for name in ("date1904", "fullCalcOnLoad")
         )
