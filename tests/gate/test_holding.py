@@ -2,7 +2,7 @@ from unittest import mock
 
 import pytest
 
-from tests.gate.support import TEMPLATE, integration, lines, send, statuses, template, whole
+from tests.gate.support import INTEGRATION, TEMPLATE, integration, lines, send, statuses, template, whole
 from tests.pickup.exchange import Exchange
 
 NUMBERED = {"source": "header.number"}
@@ -189,3 +189,49 @@ def test_a_picked_up_file_is_answered_and_cleared_only_once_it_is_decided(feedpo
     feedport("runs", "release", first, "--yes")
     feedport("runs", "refuse", second, "--yes")
     assert exchange.files() == ["error/b.csv", "outbound/a.csv.1.ack", "outbound/b.csv.2.ack", "processed/a.csv"]
+
+
+@pytest.mark.parametrize("is_released", [True, False])
+def test_a_held_file_posts_under_the_keys_of_the_newest_revision(feedport, is_released):
+    feedport.apply(template(sequence=NUMBERED), integration())
+    send(feedport, whole(1, member="9"))
+    held = send(feedport, whole(3))
+    rekeyed = template(sequence=NUMBERED)
+    rekeyed["fields"][3]["unique_key"] = True
+    feedport.apply(rekeyed)
+
+    decide(feedport, "release", held) if is_released else send(feedport, whole(2, member="9"))
+
+    assert send(feedport, whole(3).replace("H,3", "H,4")).report["rejected"] == 2
+    assert feedport.balances()["1001"] == 300
+
+
+def test_a_release_does_not_post_for_an_integration_that_only_makes_dry_runs(holding):
+    held = send(holding, whole(rows=3))
+    holding.apply(integration(dry_run=True))
+
+    assert decide(holding, "release", held).status == 2
+    assert holding.balances()["1001"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("shop_20260131.csv", whole(2)), ("shop_20260201.csv", whole(2, rows="x"))],
+    ids=["name", "footer"],
+)
+def test_a_rejection_has_the_values_of_the_name_and_of_a_sound_header(feedport, tmp_path, name, text):
+    feedport.apply(TEMPLATE, INTEGRATION)
+    send(feedport, whole(1), "shop_20260131.csv")
+
+    feedport("run", "shop", feedport.write(text, name), "--response", tmp_path)
+
+    assert (tmp_path / f"answer_{name[5:13]}_2.csv").read_text().startswith("REJECTED")
+
+
+def test_one_response_never_replaces_another_of_the_same_command(feedport, tmp_path):
+    feedport.apply(template(), integration(response={"name": "answer.csv"}))
+
+    result = feedport("run", "shop", feedport.write(whole(1)), feedport.write(whole(2)), "--response", tmp_path)
+
+    assert "R1-0" in (tmp_path / "answer.csv").read_text()
+    assert "Get the response to file-" in result.err

@@ -76,3 +76,21 @@ def test_a_mended_stylesheet_is_used_only_while_no_line_has_posted(shop):
     again = shop("runs", "reprocess", run, "--yes", "--json").report
 
     assert (again["posted"], again["rejected"]) == (1, 1)
+
+
+def test_a_held_file_is_read_as_it_came_once_the_template_has_no_preprocessor(feedport):
+    feedport.apply(template(file_name="other"), integration(failed_gate="hold"))
+    assert send(feedport, XML, "pay.xml").report["status"] == "held"
+    feedport.apply(template(preprocessor=None))
+
+    report = send(feedport, XML, "pay.xml").report
+
+    assert (report["posted"], report["output_feed_file"]) == (0, None)
+
+
+def test_the_rejection_of_bad_xml_is_named_by_the_files_captures(feedport, tmp_path):
+    feedport.apply(template(file_name=r"(?P<n>\d+)\.xml"), integration(response={"name": "${filename.n}.ack"}))
+
+    feedport("run", "shop", feedport.write(XML[:-3], "7.xml"), "--response", tmp_path)
+
+    assert "BX" in (tmp_path / "7.ack").read_text()

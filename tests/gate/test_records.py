@@ -170,3 +170,43 @@ def test_files_that_set_values_are_told_apart_by_what_their_names_give(feedport)
     feedport.apply(template(**changes), integration())
 
     assert [send(feedport, "1001\n", name).report["posted"] for name in ("gold", "vip", "gold2")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("text", [whole().replace(",", ";"), whole().lower(), "hello\n"])
+def test_a_file_in_which_no_record_is_known_is_refused_for_lack_of_its_header(feedport, text):
+    feedport.apply(template(), integration())
+
+    for result in (send(feedport, text), check(feedport, text)):
+        assert result.status == 1
+        assert "the file has no header (header); line 1 is of none of the template's types" in result.err
+
+
+def test_a_fault_of_order_names_the_damaged_record_above_it(feedport):
+    feedport.apply(template())
+
+    assert "may not follow a header (header); line 2 is of none" in check(feedport, of("H?DCT?")).err
+    assert "has no footer (trailer); line 5 is of none" in check(feedport, of("HBDC?")).err
+
+
+def test_a_damaged_header_that_may_be_absent_does_not_leave_rows_to_their_defaults(feedport):
+    document = changed("header", required=False)
+    document["fields"][-1] = {"name": "scheme", "target": "schemeId", "source": "header.number", "default": "4321"}
+    feedport.apply(document, integration())
+
+    assert send(feedport, of("?BDCT")).report["status"] == "refused"
+    assert send(feedport, of("BDCT")).report["status"] == "completed"
+
+
+def test_rows_that_take_an_unclosed_batchs_values_must_be_told_from_its_header(feedport):
+    document = template(match=None)
+    feedport.apply(document)
+    document["records"].remove(record(document, "control"))
+
+    assert "a damaged batch header would pass for a row" in feedport.try_apply(document).err
+
+
+@pytest.mark.parametrize("changes", [{"fields": []}, {"required": False}, {"role": "filler", "fields": []}])
+def test_a_first_line_that_nothing_tells_from_a_row_is_not_published(feedport, changes):
+    result = feedport.try_apply(changed("header", match={"line": "first"}, **changes))
+
+    assert "the first row of a file that lacks it would pass for it" in result.err

@@ -106,9 +106,12 @@ def release(
     held = require_run(storage, run_id)
     with storage.database.write() as connection:
         plan, held = _plan(storage, connection, held.integration), _held(connection, run_id)
+        if plan.integration.settings.dry_run:
+            at, remedy = f"integration {held.integration}", "Turn its `dry_run` off to release the file."
+            raise WrongCall("it makes every run a dry run", at=at, remedy=remedy)
         waived = {*held.waivers, *(held.held_by or "").split(), *([RESTART] if restart_sequence else [])}
         log(connection, run_id, "An operator released the file.")
-        run = intake.take_over(connection, run_id, waived=" ".join(sorted(waived)))
+        run = intake.unhold(connection, plan, run_id, waived=" ".join(sorted(waived)))
     yield from _finish(storage, plan, run, progress)
 
 

@@ -164,6 +164,12 @@ class Template(Owned):
         """Whether even a file with no rows must hold something."""
         return self.format.needs_heading or any(record.required for record in self.with_role(*OF_FILE))
 
+    def unguarded(self, *roles: str) -> set[str]:
+        """The values of records that could be damaged past telling, and leave the others in order all the same."""
+        is_closed = any(record.required for record in self.with_role("batch_footer"))
+        loose = (r for r in self.with_role(*roles) if not (is_closed if r.role == "batch_header" else r.required))
+        return {name for record in loose for name in record.value_names}
+
     def with_role(self, *roles: str) -> list[RecordType]:
         return [record for record in self.records if record.role in roles]
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from feedport.catalog.documents import Template
 from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
 from feedport.core.errors import Fault
-from feedport.formats.layout import BODY
+from feedport.formats.layout import BODY, Match
 from feedport.mapping.faults import faults
 from feedport.mapping.fields import columns_of
+from feedport.mapping.graph import Graph
 from feedport.responses.faults import response_faults
 
 # Names that mean something else where a field, a total or an expression names a value.
@@ -36,7 +37,18 @@ def template_faults(template: Template) -> Iterator[Fault]:
 
 def row_faults(template: Template, filters: Sequence[str]) -> Iterator[Fault]:
     outside = [*template.of_file, *template.values_of("batch_header"), "record"]
-    return faults(template.fields, template.process_type, outside, [*filters, *template.conditions_on(None)])
+    conditions = [*filters, *template.conditions_on(None)]
+    found = list(faults(template.fields, template.process_type, outside, conditions))
+    return iter(found) if found else _of_batches(template, conditions)
+
+
+def _of_batches(template: Template, conditions: Sequence[str]) -> Iterator[Fault]:
+    """In XML and JSON, a row is told by where it is."""
+    if template.match or template.format.type in ("xml", "json"):
+        return
+    if template.unguarded("batch_header") & {slot.field.source for slot in Graph(template.fields, conditions).slots}:
+        cause = "a damaged batch header would pass for a row, and the rows below it would join the batch before"
+        yield cause, "Give the template a `match` for its rows."
 
 
 def _of_variant(record: RecordType, template: Template) -> Iterator[Fault]:
@@ -59,6 +71,9 @@ def _of_record(record: RecordType, template: Template) -> Iterator[Fault]:
                 f"Set it on a field of the template. That takes this value with `source: {record.name}.{field.name}`."
             )
             yield f"field {field.name}: only a row's field has `{setting}`", remedy
+    is_checked = template.format.needs_heading or (record.required and record.fields)
+    if record.match == Match(line="first") and not is_checked:
+        yield "the first row of a file that lacks it would pass for it", "Give its `match` a `text` or a `regex`."
     if record.fields:
         yield from faults(record.fields, None, (), template.conditions_on(record))
     elif template.conditions_on(record):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,7 @@ class Reporter:
     wants_json: bool
     response: Path | None
     has_failed: bool = False
-    _saved: int = 0
+    _saved: set[Path] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         if self.response:
@@ -136,7 +136,7 @@ class Reporter:
     def _save(self, run: RunRecord, path: Path) -> None:
         if path.is_dir():
             path /= run.response_name or run.file_name
-        elif self._saved:
+        if path in self._saved:
             return self.report([Notice(f"{path} holds the first response."), _elsewhere(run)])
-        self._saved += 1
+        self._saved.add(path)
         return history.save_response(self.storage, run, path)

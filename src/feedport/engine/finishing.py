@@ -55,11 +55,11 @@ def _in_turn(storage: Storage, plan: Plan, connections: Connections, progress: P
     while rule := plan.template.settings.sequence:
         with storage.database.write() as connection:
             held = next_in_turn(connection, plan.integration.id, rule)
-            # The revisions that it pins may count otherwise.
+            # A revision since may read its number otherwise.
             if held is None or held.id in tried:
                 return
             tried.add(held.id)
-            mine = intake.take_over(connection, held.id)
+            mine = intake.unhold(connection, plan, held.id)
         yield from _finished(storage, plan, connections, mine, progress)
 
 

@@ -72,8 +72,7 @@ def resume_or_start(connection: sa.Connection, plan: Plan, feed_file_id: int, *,
     if last and last.status in UNFINISHED and not dry_run:
         return take_over(connection, last.id)
     if last and last.status == "held" and not dry_run:
-        # It has posted nothing, so it may meet the gate again on the newest revisions.
-        return take_over(connection, last.id, **_pins(plan))
+        return unhold(connection, plan, last.id)
     return start(connection, plan, feed_file_id, dry_run=dry_run, waived=last.waived if last else None)
 
 
@@ -97,6 +96,11 @@ def start(connection: sa.Connection, plan: Plan, feed_file_id: int, *, dry_run: 
 
 def _pins(plan: Plan) -> dict[str, Any]:
     return {"catalog_version": plan.version, "counted_in": plan.template.settings.format.counted_in}
+
+
+def unhold(connection: sa.Connection, plan: Plan, run_id: int, **changes: Any) -> RunRecord:
+    """A held run has posted nothing, and keys or grants may have changed since. So it takes the newest revisions."""
+    return take_over(connection, run_id, output_id=None, **_pins(plan), **changes)
 
 
 def take_over(connection: sa.Connection, run_id: int, **changes: Any) -> RunRecord:

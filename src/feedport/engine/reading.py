@@ -56,7 +56,8 @@ class Reading:
         self.has_heading, self.failures = False, list[Failure]()
         self.notes, self.warnings = list[str](), list[str]()
         self._template, self._context, self._file_name = template, context, file_name
-        self._surroundings = at_start(dict.fromkeys(template.of_file) | {"filename": file_name})
+        self._captures = captures(template, file_name)
+        self._surroundings = at_start(dict.fromkeys(template.of_file) | (self._captures or {"filename": file_name}))
 
     @property
     def values(self) -> Mapping[str, str | None]:
@@ -66,7 +67,8 @@ class Reading:
     def blocks(self, source: BinaryIO, name: str, finish: Callable[[Read], T]) -> Iterator[Iterator[T]]:
         """Give what `finish` makes of each block, in file order. Messages call the source `name`."""
         self.name = name
-        self._read_name()
+        if self._captures is None:
+            self._fail_name()
         if self.mapper.outside & set(self._template.values_of("footer")):
             self._read_footers(source)
         reader, controls = self._open(source), self._controls()
@@ -88,11 +90,8 @@ class Reading:
         with ahead(work, self._stretches(reader, controls), by=WORKERS) as results:
             yield self._checked(results, reader, controls)
 
-    def _read_name(self) -> None:
+    def _fail_name(self) -> None:
         template = self._template
-        if (found := captures(template, self._file_name)) is not None:
-            self._surroundings = at_start({**self.values, **found})
-            return
         remedy = "Send it under a name that does, or change the template's `file_name`."
         error = BadFile(f"the name does not match {template.file_name}", at=self._file_name, remedy=remedy)
         if self.mapper.outside & set(template.of_name[1:]):
@@ -117,20 +116,27 @@ class Reading:
             return None
         from feedport.engine.gate.controls import Controls
 
-        # Unless a footer ends each batch, rows below a garbled header would take the values of the batch before.
-        is_closed = any(record.required for record in template.with_role("batch_footer"))
-        could_misread = not is_closed and bool(self.mapper.outside & set(template.values_of("batch_header")))
+        # Without a garbled header, rows would take their defaults, or the values of the batch before.
+        could_misread = bool(self.mapper.outside & template.unguarded("header", "batch_header", "footer"))
         return Controls(
             template, self._context, self.name, is_strict=template.unknown_records == "refuse" or could_misread
         )
 
     def _stretches(self, reader: Reader, controls: "Controls | None") -> Iterator[Stretch]:
         for piece in reader.pieces():
-            others = ((kind, block) for kind, block in piece.others.items() if len(block.lines))
-            records = {kind: controls.read(kind, block) for kind, block in others} if controls else {}
+            counted = self._read_records(piece.others, controls) if controls else []
+            yield Stretch(piece.body, self._surroundings, counted)
+
+    def _read_records(self, blocks: Mapping[str, Block], controls: "Controls") -> list[pl.DataFrame]:
+        records = {}
+        try:
+            for kind, block in blocks.items():
+                if len(block.lines):
+                    records[kind] = controls.read(kind, block)
+        finally:  # The rejection of a bad footer still has the header's values.
             if records:
                 self._surroundings = self._surroundings.then(self._template, {k: r.values for k, r in records.items()})
-            yield Stretch(piece.body, self._surroundings, [some.counted for some in records.values()])
+        return [some.counted for some in records.values()]
 
     def _checked(self, results: Iterator[Worked[T]], reader: Reader, controls: "Controls | None") -> Iterator[T]:
         warned = 0

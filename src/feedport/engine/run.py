@@ -35,15 +35,14 @@ class FileRun:
 
     def go(self, *, only_preprocess: bool = False) -> None:
         try:
-            if not only_preprocess:
-                with self._storage.database.read() as connection:
-                    check_name(connection, self._run, self._integration)
             if preprocessor := self._plan.template.settings.preprocessor:
                 self._run = preprocess(self._worker, preprocessor, is_test=only_preprocess)
             if only_preprocess or self._plan.template.settings.process is None:
                 return self._worker.end("no_processing")
             stage = self._read()
             check_not_denied(self._run)
+            with self._storage.database.read() as connection:
+                check_name(connection, self._run, self._integration)
             response_name = self._answers.name()
             if self._run.rows is None:
                 pass_gate(self._worker, self._plan, self._reading, stage.rows, list(self._failures(stage)))

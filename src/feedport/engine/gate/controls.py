@@ -68,8 +68,8 @@ class Controls:
     def add(self, frames: list[pl.DataFrame]) -> None:
         if not frames:
             return
-        records = pl.concat(frame.select("line", "kind") for frame in frames).sort("line").drop_nulls()
-        self.order.add(records.filter(~self._is("filler")))
+        records = pl.concat(frame.select("line", "kind") for frame in frames).sort("line")
+        self.order.add(records.remove(self._is("filler")))
         self._of_file.add(frames, records["line"].clear())
         # With no headers, a batch begins after the footer of the one before.
         if self._template.with_role("batch_header"):

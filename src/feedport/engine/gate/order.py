@@ -10,7 +10,6 @@ from feedport.core.errors import BadFile
 from feedport.formats.layout import BODY
 
 START, END = "start of the file", "end of the file"
-WHOLE_FILE = "Send the whole file, with its records in order."
 
 
 class Order:
@@ -21,20 +20,25 @@ class Order:
         self._roles: dict[str, str] = {BODY: "body", **{record.name: record.role for record in template.records}}
         self._steps = [f"{before}>{after}" for before, after in _steps(template, self._roles)]
         self._last, self._lines = START, dict[str, int]()
+        # The line of the first record of no type, which may be the one that is missed.
+        self._unknown: int | None = None
 
     @property
     def has_records(self) -> bool:
-        return self._last != START
+        return self._last != START or self._unknown is not None
 
     def add(self, records: pl.DataFrame) -> None:
-        """`records` has `line` and `kind`, in order, and neither fillers nor records of no kind."""
+        """`records` has `line` and `kind`, in order, and no fillers."""
+        unknown, records = records.filter(pl.col("kind").is_null())["line"], records.drop_nulls()
         before = pl.col("kind").shift(fill_value=self._last)
         # One row may always follow another.
         turns = records.with_columns(before=before).filter((pl.col("kind") != BODY) | (pl.col("before") != BODY))
         if (wrong := turns.filter(~pl.format("{}>{}", "before", "kind").is_in(self._steps))).height:
             line, kind, earlier = wrong.select("line", "kind", "before").row(0)
+            self._note(unknown.filter(unknown < line))
             problem = f"{self._called(kind)} may not follow {self._called(earlier)}"
-            raise BadFile(problem, at=self._place(line), remedy=WHOLE_FILE)
+            raise self._fault(problem, self._place(line))
+        self._note(unknown)
         once = [record.name for record in self._template.with_role(*OF_FILE)]
         for line, kind in turns.filter(pl.col("kind").is_in(once)).select("line", "kind").head(len(once) + 1).rows():
             if self._lines.setdefault(kind, line) != line:
@@ -45,11 +49,21 @@ class Order:
     def finish(self) -> None:
         for record in self._template.with_role(*OF_FILE):
             if record.required and record.name not in self._lines:
-                cause = "; it may have been cut short" if record.role == "footer" else ""
-                problem = f"the file has no {record.role} ({record.name}){cause}"
-                raise BadFile(problem, at=self._name, remedy="Send the whole file again.")
+                problem = f"the file has no {record.role} ({record.name})"
+                is_cut = record.role == "footer" and self._unknown is None
+                raise self._fault(problem + ("; it may have been cut short" if is_cut else ""), self._name)
         if f"{self._last}>{END}" not in self._steps:
-            raise BadFile(f"the file ends after {self._called(self._last)}", at=self._name, remedy=WHOLE_FILE)
+            raise self._fault(f"the file ends after {self._called(self._last)}", self._name)
+
+    def _note(self, unknown: pl.Series) -> None:
+        if self._unknown is None and len(unknown):
+            self._unknown = unknown[0]
+
+    def _fault(self, problem: str, at: str) -> BadFile:
+        if self._unknown is None:
+            return BadFile(problem, at=at, remedy="Send the whole file, with its records in order.")
+        problem += f"; {self._template.format.counted_in} {self._unknown} is of none of the template's types"
+        return BadFile(problem, at=at, remedy="Send the whole file, with each record in the template's layout.")
 
     def _called(self, kind: str) -> str:
         if kind in (START, BODY):
