@@ -188,6 +188,8 @@ exp{' a '.trim().toUpperCase() + hdr{tier}.toLowerCase()} exp{hdr{card}.endsWith
 FAILURES = r"""
 ${note:toDate('yyyy')} => does not fit its pattern
 ${card:toDate('dd/MM/yyyy')} => does not fit its pattern
+${literal('2026-01-31'):toDate('dd/MM/yyyy')} => does not fit its pattern
+${literal('2026-01-31'):toDate('yyyy')} => does not fit its pattern
 ${literal('30/02/2026'):toDate('dd/MM/yyyy')} => not a day in the calendar
 ${card:format('yyyy')} => neither a date
 ${literal(9000000000000000):format('yyyy')} => outside the years

@@ -1,6 +1,7 @@
 """Expressions against Python, and against themselves."""
 
 import base64
+import math
 import operator
 import random
 from datetime import UTC, datetime
@@ -146,6 +147,16 @@ def test_whole_numbers_never_wrap_around(function, model):
     results = values(f"${{a:{function}(${{b}})}}", a=[str(a) for a, _ in pairs], b=[str(b) for _, b in pairs])
 
     assert results == [str(n) if -(2**63) <= (n := model(a, b)) < 2**63 else None for a, b in pairs]
+
+
+def test_the_remainder_of_doubles_is_exact_as_in_java():
+    pairs = [
+        (sign * n / 20, b) for n in (*range(1, 200), 10**14 + 7) for b in (0.1, 0.05, -0.3, 2.5) for sign in (1, -1)
+    ]
+
+    results = values("${a:mod(${b})}", a=[repr(a) for a, _ in pairs], b=[repr(b) for _, b in pairs])
+
+    assert list(map(float, results)) == [math.fmod(a, b) for a, b in pairs]
 
 
 def test_doubles_divide_as_they_do_in_python():

@@ -78,7 +78,7 @@ def test_totals_see_every_row_as_the_file_has_it():
     assert mapper.parsed(mapped, "points").to_list() == [5, None, None, 0]
     assert mapper.unreadable(mapped, "points").to_list() == [False, True, False, False]
     assert mapper.holds(mapped, conditions[0]).to_list() == [True, False, True, True]
-    assert mapper.holds(mapped, conditions[1]).to_list() == [True, False, False, False]
+    assert mapper.holds(mapped, conditions[1]).to_list() == [True, False, True, False]
 
 
 def test_the_keys_of_whole_rows_go_by_parsed_values_whatever_the_unique_key():

@@ -9,8 +9,9 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from feedport.expressions.expression import Expression
+from feedport.expressions.readings import Reading
 
-__all__ = ["Expression", "ExpressionText", "compiled", "file_name"]
+__all__ = ["Expression", "ExpressionText", "Reading", "compiled", "file_name"]
 
 _NAME_FAULTS = {
     r"\A\s*\Z": "The file name is empty. Give the expression some text of its own.",

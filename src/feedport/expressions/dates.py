@@ -8,7 +8,7 @@ import polars as pl
 from feedport.core.date_patterns import Token, tokenize
 from feedport.expressions import limits
 from feedport.expressions.numbers import whole
-from feedport.expressions.operands import Instant, Operand, Text
+from feedport.expressions.operands import Instant, Operand, Text, is_of_a_date
 from feedport.expressions.scope import Scope
 from feedport.expressions.series import either, one, pick, without
 from feedport.values import Parsed, parse_date, pattern_fault
@@ -32,7 +32,9 @@ def now(scope: Scope) -> Instant:
 
 
 def to_date(scope: Scope, subject: Operand, pattern: Operand, zone: Operand | None = None) -> Instant:
-    read = scope.grouped(_read, [subject.text.str.strip_chars()], _settings(pattern, zone), _READING)
+    # A spreadsheet may have saved a date field's cell again as ISO 8601, which the field takes.
+    reader = partial(_read, or_iso=is_of_a_date(subject))
+    read = scope.grouped(reader, [subject.text.str.strip_chars()], _settings(pattern, zone), _READING)
     why = read.struct.field("why")
     scope.fail(why.is_not_null(), why)
     return Instant(read.struct.field("instant"))
@@ -50,7 +52,8 @@ def _settings(pattern: Operand, zone: Operand | None) -> list[pl.Series]:
 
 def _milliseconds(scope: Scope, subject: Operand) -> pl.Series:
     """A date that has become text on the way is in ISO 8601, and is still a date."""
-    instants = whole(scope, subject)
+    # The digits in a date field's cell, such as 20260131, are no milliseconds.
+    instants = one(None, pl.Int64) if is_of_a_date(subject) else whole(scope, subject)
     if not isinstance(subject, Text) or not instants.has_nulls():
         return instants
     text = subject.text.str.strip_chars()
@@ -59,12 +62,12 @@ def _milliseconds(scope: Scope, subject: Operand) -> pl.Series:
     return instants
 
 
-def _read(text: pl.Series, pattern: str | None, zone: str) -> pl.Series:
+def _read(text: pl.Series, pattern: str | None, zone: str, or_iso: bool) -> pl.Series:
     _check_zone(zone)
     if pattern is None:
         return one(None, _READING)
     start, letters = _completion(pattern)
-    parsed = parse_date(start + text if start else text, pattern=letters + pattern, zone=zone)
+    parsed = parse_date(start + text if start else text, pattern=letters + pattern, zone=zone, or_iso=or_iso)
     why = text.clear(len(text))
     if parsed.why is not None:
         why = _GIVEN + pick(parsed.why.str.contains("date_format", literal=True), one(_MISFIT), parsed.why)

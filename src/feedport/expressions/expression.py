@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from feedport.expressions.readings import Reading
 from feedport.values.parsed import Parsed
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ SURROGATE = r"[\ud800-\udfff]"
 
 
 class Expression:
-    """`rows` has a String column for each name, and a name with no column is null.
+    """`rows` has a String column for each name, and may have its `Reading`s. A name with no column is null.
 
     A run-time error is a whole sentence in the result's `why`. It never quotes a cell.
     """
@@ -37,6 +38,10 @@ class Expression:
     def text(self, rows: pl.DataFrame, now: datetime) -> Parsed:
         """Null where the value is null or the row fails."""
         return self._term.column(rows, now, attrgetter("text"))
+
+    def digits(self, rows: pl.DataFrame, now: datetime) -> pl.Series:
+        """Where it gives a cell as it is, that cell's `Reading.NUMBER`."""
+        return self._term.column(rows, now, lambda operand: operand.reading(Reading.NUMBER)).values
 
     def holds(self, rows: pl.DataFrame, now: datetime) -> Parsed:
         """False where the row fails."""

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from feedport.expressions.operands import Flag, Operand, Text
+from feedport.expressions.operands import Flag, Operand, as_texts
 from feedport.expressions.scope import Scope
-from feedport.expressions.series import pick
 from feedport.expressions.terms import Term, over
 
 Blend = Callable[[pl.Series, Operand, Operand], Operand]
@@ -67,7 +66,7 @@ def at_least_one(left: Term, right: Term) -> Term:
 def blend(where: pl.Series, then: Operand, otherwise: Operand) -> Operand:
     if type(then) is type(otherwise):
         return otherwise.unless(where, then)
-    return Text(pick(where, then.text, otherwise.text))
+    return as_texts(where, then, otherwise)
 
 
 def choice(test: Term, then: Term, otherwise: Term, blend: Blend = blend) -> Term:

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from feedport.expressions.operands import Flag, Instant, Number, Operand
+from feedport.expressions.operands import Flag, Instant, Number, Operand, Text, is_of_a_date
+from feedport.expressions.readings import Reading
 from feedport.expressions.scope import Scope
-from feedport.expressions.series import either, is_blank, one, stretched, without
+from feedport.expressions.series import compute, either, is_blank, one, stretched, without
 
 Operator = Callable[[pl.Series, pl.Series], pl.Series]
 
@@ -20,7 +21,7 @@ def number(scope: Scope, operand: Operand) -> Number:
         return operand
     if isinstance(operand, Instant):
         return Number.of_wholes(operand.milliseconds)
-    text = operand.text.str.strip_chars()
+    text = scope.digits(operand).str.strip_chars()
     whole = text.cast(pl.Int64, strict=False)
     if whole.null_count() == text.null_count():
         return Number.of_wholes(whole)
@@ -52,6 +53,8 @@ def to_decimal(scope: Scope, subject: Operand) -> Number:
 
 
 def compare(holds: Operator, scope: Scope, subject: Operand, other: Operand) -> Flag:
+    if all(isinstance(side, Instant) or is_of_a_date(side) for side in (subject, other)):
+        subject, other = (Text(s.read_as(Reading.DATE)) if is_of_a_date(s) else s for s in (subject, other))
     left, right = number(scope, subject), number(scope, other)
     return Flag(either(holds(left.whole, right.whole), holds(left.double, right.double)))
 
@@ -76,8 +79,8 @@ def divide(scope: Scope, subject: Operand, divisor: Operand) -> Number:
 
 def mod(scope: Scope, subject: Operand, divisor: Operand) -> Number:
     left, right = _divisible(scope, subject, divisor)
-    result = calculate(_remainder, _remainder, scope, left, right)
-    # Polars finds the remainder of doubles from their quotient, which from here on has lost its units.
+    result = calculate(_remainder, _exact_remainder, scope, left, right)
+    # The remainder of doubles is found from their quotient, which from here on has lost its units.
     scope.fail(result.whole.is_null() & ((left.double / right.double).abs() >= 2.0**53), OVERFLOW)
     return result
 
@@ -90,6 +93,24 @@ def _divisible(scope: Scope, subject: Operand, divisor: Operand) -> tuple[Number
 
 def _toward_zero(left: pl.Series, right: pl.Series) -> pl.Series:
     return (left - _remainder(left, right)) // right
+
+
+def _exact_remainder(left: pl.Series, right: pl.Series) -> pl.Series:
+    """As Java's. Polars rounds the product of quotient and divisor, so Dekker's product puts back what that loses."""
+
+    def remainder(a: pl.Expr, b: pl.Expr, times: pl.Expr) -> pl.Expr:
+        (b1, b2), (t1, t2) = _halves(b), _halves(times)
+        rest = (a - b * times) - (b1 * t1 - b * times + b1 * t2 + b2 * t1 + b2 * t2)
+        return pl.when(rest < 0).then(rest + b).otherwise(rest)
+
+    return compute(remainder, left.abs(), right.abs(), (left / right).abs().floor()) * left.sign()
+
+
+def _halves(double: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Two doubles of 26 bits each that add up to it."""
+    spread = double * (2.0**27 + 1)
+    high = spread - (spread - double)
+    return high, double - high
 
 
 def _remainder(left: pl.Series, right: pl.Series) -> pl.Series:

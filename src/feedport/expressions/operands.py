@@ -1,11 +1,13 @@
 """What the steps of an expression hand to each other: a column of one type, which reads as others where needed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import polars as pl
 
+from feedport.expressions.readings import Reading
 from feedport.expressions.series import compute, either, is_blank, one, pick
 
 
@@ -17,20 +19,31 @@ class Operand:
     @property
     def truth(self) -> pl.Series:
         """Never null."""
-        return self.text.str.to_lowercase().eq_missing("true")
+        return self.read_as(Reading.TRUTH).str.to_lowercase().eq_missing("true")
+
+    def reading(self, kind: Reading) -> pl.Series:
+        return one(None)
+
+    def read_as(self, kind: Reading) -> pl.Series:
+        """The reading where there is one, and elsewhere the text."""
+        return self.text if is_blank(reading := self.reading(kind)) else either(reading, self.text)
 
     def unless(self, where: pl.Series, other: Self) -> "Operand":
         """This, with another operand of its type in some rows."""
-        return Text(pick(where, other.text, self.text))
+        return as_texts(where, other, self)
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Operand):
     values: pl.Series
+    readings: Mapping[Reading, pl.Series] = field(default_factory=dict)
 
     @property
     def text(self) -> pl.Series:
         return self.values
+
+    def reading(self, kind: Reading) -> pl.Series:
+        return self.readings.get(kind, one(None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +105,22 @@ class Instant(Operand):
 
     def unless(self, where: pl.Series, other: Self) -> "Instant":
         return Instant(pick(where, other.milliseconds, self.milliseconds))
+
+
+def readings_of(operand: Operand) -> Mapping[Reading, pl.Series]:
+    return operand.readings if isinstance(operand, Text) else {}
+
+
+def is_of_a_date(operand: Operand) -> bool:
+    """Whether it is a date field's cell."""
+    return Reading.DATE in readings_of(operand)
+
+
+def as_texts(where: pl.Series, then: Operand, otherwise: Operand) -> Text:
+    """One or the other in each row."""
+    kinds = {*readings_of(then), *readings_of(otherwise)}
+    readings = {kind: pick(where, then.reading(kind), otherwise.reading(kind)) for kind in kinds}
+    return Text(pick(where, then.text, otherwise.text), readings)
 
 
 def null() -> Text:

@@ -23,8 +23,8 @@ _NO_ORDER = "A number is compared with something that is not one. Send a number,
 _BAD_RANGE = "substring() is given a range that is not inside the text. Correct the text, or test its length() first."
 
 
-def bound(_: Scope, cell: Operand) -> Exact:
-    return decimals.read(cell.text)
+def bound(scope: Scope, operand: Operand) -> Exact:
+    return operand if isinstance(operand, Exact) else decimals.read(scope.digits(operand))
 
 
 def blend(where: pl.Series, then: Operand, otherwise: Operand) -> Operand:
@@ -67,15 +67,12 @@ def _comparison(holds: Operator, scope: Scope, first: Operand, second: Operand) 
     if is_blank(left.units) and is_blank(right.units):
         return Flag(holds(left.other, right.other))
     has_number = left.units.is_not_null() | right.units.is_not_null()
-    order = decimals.order(_read(first), _read(second))
+    with scope.only(has_number):
+        order = decimals.order(bound(scope, first), bound(scope, second))
     if holds not in (operator.eq, operator.ne):
         scope.fail(has_number & order.is_null(), _NO_ORDER)
     as_numbers = either(holds(order, one(0.0, pl.Float64)), one(holds is operator.ne, pl.Boolean))
     return Flag(as_numbers if has_number.all() else pick(has_number, as_numbers, holds(left.other, right.other)))
-
-
-def _read(operand: Operand) -> Exact:
-    return operand if isinstance(operand, Exact) else decimals.read(operand.text)
 
 
 def _length(_: Scope, subject: Operand) -> Exact:
@@ -83,8 +80,8 @@ def _length(_: Scope, subject: Operand) -> Exact:
 
 
 def _substring(scope: Scope, subject: Operand, start: Operand, end: Operand | None = None) -> Text:
-    stop = None if end is None else decimals.wholes(_read(end))
-    part = texts.between(subject.text, decimals.wholes(_read(start)), stop)
+    stop = None if end is None else decimals.wholes(bound(scope, end))
+    part = texts.between(subject.text, decimals.wholes(bound(scope, start)), stop)
     scope.fail(part.is_null(), _BAD_RANGE)
     return Text(part)
 

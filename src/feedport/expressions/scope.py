@@ -7,6 +7,8 @@ from datetime import datetime
 import polars as pl
 
 from feedport.expressions import limits
+from feedport.expressions.operands import Operand, Text
+from feedport.expressions.readings import Reading
 from feedport.expressions.series import DType, either, erased, one, pick, stretched, without
 
 _TOO_LONG = (
@@ -23,12 +25,17 @@ class Scope:
     def __init__(self, rows: pl.DataFrame, names: frozenset[str], now: datetime) -> None:
         self.height, self.now = rows.height, now
         self.why: pl.Series | None = None
-        # Polars would take a Series named `^a$` for a choice of columns.
-        self._cells = {name: rows.get_column(name).alias("").cast(pl.String) for name in names if name in rows}
+        self._cells = {name: _cell(rows, name) for name in names if name in rows}
         self._needed, self._bytes_made = one(True, pl.Boolean), 0
 
-    def cell(self, name: str) -> pl.Series:
-        return self._cells[name] if name in self._cells else one(None)
+    def cell(self, name: str) -> Text:
+        return self._cells[name] if name in self._cells else Text(one(None))
+
+    def digits(self, operand: Operand) -> pl.Series:
+        """The text to read where a number is needed."""
+        fault = operand.reading(Reading.FAULT)
+        self.fail(fault.is_not_null(), fault)
+        return operand.read_as(Reading.NUMBER)
 
     def fail(self, where: pl.Series, why: str | pl.Series) -> None:
         """Fail the rows that need the present step, unless they have failed before."""
@@ -48,7 +55,7 @@ class Scope:
         """The text, less the rows that fail because a step is about to make so many bytes of it."""
         too_long = size > limits.TEXT_BYTES
         if too_long.any():
-            cells = sum((size_of(cell) for cell in self._cells.values()), one(0, pl.Int64))
+            cells = sum((size_of(cell.text) for cell in self._cells.values()), one(0, pl.Int64))
             too_long &= size > cells * limits.GROWTH
             self.fail(too_long, _TOO_LONG)
         self._bytes_made += int(without(size, too_long).sum())
@@ -76,6 +83,14 @@ class Scope:
         results = pl.concat(parts).sort("index")
         self.fail(results["why"].is_not_null(), results["why"])
         return results["values"]
+
+
+def _cell(rows: pl.DataFrame, name: str) -> Text:
+    def column(label: str) -> pl.Series:
+        # Polars would take a Series named `^a$` for a choice of columns.
+        return rows.get_column(label).alias("").cast(pl.String)
+
+    return Text(column(name), {kind: column(kind.column(name)) for kind in Reading if kind.column(name) in rows})
 
 
 def size_of(text: pl.Series) -> pl.Series:

@@ -76,15 +76,19 @@ def words(text: str) -> Term:
 
 
 def name(name: str) -> Term:
-    return Term(lambda scope: Text(scope.cell(name)), "text", names=frozenset({name}))
+    return Term(lambda scope: scope.cell(name), "text", names=frozenset({name}))
 
 
 def column(name: str) -> Term:
     """What hdr{} reads: it must exist, and is never null."""
     if not (name := name.strip()):
         raise Refused("hdr{} names no column. Write the name between the braces.")
-    names = frozenset({name})
-    return Term(lambda scope: Text(scope.cell(name).fill_null("")), "text", names=names, needed=names)
+
+    def evaluate(scope: Scope) -> Text:
+        cell = scope.cell(name)
+        return Text(cell.text.fill_null(""), cell.readings)
+
+    return Term(evaluate, "text", names=frozenset({name}), needed=frozenset({name}))
 
 
 def step(run: Run, kind: Kind, *inputs: Term) -> Term:

@@ -6,7 +6,7 @@ import polars as pl
 
 from feedport.expressions import limits
 from feedport.expressions.numbers import whole
-from feedport.expressions.operands import Flag, Number, Operand, Text
+from feedport.expressions.operands import Flag, Number, Operand, Text, readings_of
 from feedport.expressions.scope import Scope, size_of
 from feedport.expressions.series import compute, one, pick, stretched, without
 from feedport.expressions.terms import join
@@ -17,7 +17,7 @@ _TOO_WIDE = f"A text may be padded to at most {limits.PADDING:,} characters. Ask
 
 
 def to_string(_: Scope, subject: Operand) -> Text:
-    return Text(subject.text)
+    return Text(subject.text, readings_of(subject))
 
 
 def to_upper(_: Scope, subject: Operand) -> Text:
@@ -29,7 +29,7 @@ def to_lower(_: Scope, subject: Operand) -> Text:
 
 
 def trim(_: Scope, subject: Operand) -> Text:
-    return Text(subject.text.str.strip_chars())
+    return Text(subject.text.str.strip_chars(), readings_of(subject))
 
 
 def prepend(scope: Scope, subject: Operand, start: Operand) -> Text:

@@ -1,6 +1,7 @@
 """From parsed cells to final values: transforms, defaults and `auto_fix`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from feedport.core.frames import nulls
 from feedport.core.rules import judge
 from feedport.expressions import compiled
 from feedport.mapping.graph import Condition, Graph, Slot
+from feedport.mapping.readings import readings
 from feedport.mapping.rules import Rules, any_fails
 from feedport.mapping.transforms.base import Context, Input, texts_of
 from feedport.values import Parsed
@@ -51,7 +53,7 @@ class Deriver:
         return frame.with_columns(self._or_default(slot, frame[slot.parsed]).alias(slot.value) for slot in plain)
 
     def holds(self, rows: Rows, condition: Condition) -> Parsed:
-        inputs = {name: _input(rows, slot, as_cell=True) for name, slot in condition.inputs.items()}
+        inputs = {name: _input(rows, slot, name not in condition.results) for name, slot in condition.inputs.items()}
         return compiled(condition.text).holds(texts_of(inputs, rows.frame.height), self._now)
 
     def _or_default(self, slot: Slot, column: pl.Series) -> pl.Expr:
@@ -94,9 +96,17 @@ def _means_cell(name: str, slot: Slot) -> bool:
 
 
 def _own(rows: Rows, slot: Slot) -> Input:
-    return Input(slot.cell, rows.frame[slot.parsed], rows.frame[slot.text], slot in rows.absent)
+    return Input(
+        slot.cell,
+        rows.frame[slot.parsed],
+        rows.frame[slot.text],
+        slot in rows.absent,
+        partial(readings, rows.frame, slot),
+    )
 
 
 def _input(rows: Rows, slot: Slot, as_cell: bool) -> Input:
-    cell = rows.frame[slot.text] if as_cell and slot.field.has_text else None
-    return Input(slot.field, rows.frame[slot.value], cell, cell is not None and slot in rows.absent)
+    frame = rows.frame
+    if not as_cell or not slot.field.has_text:
+        return Input(slot.field, frame[slot.value], None, is_absent=False)
+    return Input(slot.field, frame[slot.value], frame[slot.text], slot in rows.absent, partial(readings, frame, slot))

@@ -36,6 +36,11 @@ class Condition:
     inputs: dict[str, Slot]
     owner: Slot | None = None
 
+    @property
+    def results(self) -> dict[str, Slot]:
+        """The names that stand for a field's final value, since they name no cell."""
+        return {name: slot for name, slot in self.inputs.items() if not _is_cell(name, slot.field)}
+
 
 class Graph:
     """A name that is no field's is taken for a value from beyond the row, and gets a slot after the fields'."""
@@ -102,6 +107,10 @@ class Graph:
         if name not in self._known:
             self._known[name] = self._add(name, InputField.model_construct(name=name, source=name))
         return self._known[name]
+
+
+def _is_cell(name: str, field: InputField) -> bool:
+    return field.has_text and (not field.transform or name in (OWN_CELL, *field.names[1:]))
 
 
 def _by_any_name(slots: Iterable[Slot]) -> dict[str, Slot]:

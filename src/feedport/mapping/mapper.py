@@ -166,7 +166,7 @@ class Mapper:
     def _of_filters(self) -> Iterator[Rule]:
         for n, condition in enumerate(self._filters):
             # Where a value that the filter reads could not be made, the filter says nothing: the row is a bad one.
-            made = (self._rules.failed(slot) for slot in condition.inputs.values() if not slot.field.has_text)
+            made = map(self._rules.failed, condition.results.values())
             counts, error = ~pl.any_horizontal(False, *made), pl.col(f"error {n}")
             words = f"The filter of the field {condition.owner.name}" if condition.owner else "The filter"
             message = f"Invalid {condition.owner.name if condition.owner else 'Row'}"

@@ -66,11 +66,11 @@ def misfit(pattern: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def pattern_readers(pattern: str, zone: str) -> tuple[Reader, ...]:
+def pattern_readers(pattern: str, zone: str, or_iso: bool) -> tuple[Reader, ...]:
     if fault := pattern_fault(pattern):
         return (refuse(f"cannot be read, as the field's date_format {fault}"),)
     tokens = _with_utc_as_offset(tokenize(pattern))
-    return (*_fast_readers(pattern, tokens, zone), matching(r"[0-9]{2}|[^\x00-\x7f]", _thorough(tokens, zone)))
+    return (*_fast_readers(pattern, tokens, zone), matching(r"[0-9]{2}|[^\x00-\x7f]", _thorough(tokens, zone, or_iso)))
 
 
 def _parts(tokens: Tokens) -> str:
@@ -112,10 +112,10 @@ def _read_fixed_width(text: pl.Series, tokens: Tokens, zone: str, has_offset: bo
     return day_in_zone(clock, zone)
 
 
-def _thorough(tokens: Tokens, zone: str) -> Reader:
+def _thorough(tokens: Tokens, zone: str, or_iso: bool) -> Reader:
     forms = [_tidied(by_parts(_regex(tokens), zone)), refuse_serial]
     # A spreadsheet may save dates again as ISO, but under a year-day-month pattern that cannot be told.
-    if not re.search("y.*d.*M", _parts(tokens)):
+    if or_iso and not re.search("y.*d.*M", _parts(tokens)):
         forms += [partial(read_iso, zone=zone), _tidied(*year_first_readers(zone))]
     return once_each(lambda text: in_turn(text, *forms))
 

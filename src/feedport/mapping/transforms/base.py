@@ -11,6 +11,7 @@ import polars as pl
 from feedport.core.errors import Fault
 from feedport.core.frames import nulls
 from feedport.core.settings import Settings
+from feedport.expressions import Reading
 from feedport.values import Parsed
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Input:
     values: pl.Series
     cell: pl.Series | None
     is_absent: bool
+    readings: Callable[[], Mapping[Reading, pl.Series]] = dict
 
     def text(self) -> pl.Series:
         return pl.select(self.field.as_text(pl.lit(self.values))).to_series()
@@ -75,7 +77,10 @@ class Transform(Settings):
 
 def texts_of(inputs: Inputs, count: int) -> pl.DataFrame:
     """The rows as an expression takes them."""
-    return pl.DataFrame({name: read.for_expression() for name, read in inputs.items()} or {"": nulls(count, pl.String)})
+    columns = {name: read.for_expression() for name, read in inputs.items()}
+    for name, read in inputs.items():
+        columns |= {kind.column(name): reading for kind, reading in read.readings().items()}
+    return pl.DataFrame(columns or {"": nulls(count, pl.String)})
 
 
 def as_result(field: "InputField", text: pl.Series, zone: str, mark: str | None) -> Parsed:

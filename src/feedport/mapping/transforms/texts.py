@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from feedport.expressions import ExpressionText, compiled
-from feedport.mapping.transforms.base import Context, Inputs, Step, Transform, as_result, texts_of
+from feedport.expressions import ExpressionText, Reading, compiled
+from feedport.mapping.transforms.base import NUMBERS, Context, Inputs, Step, Transform, as_result, texts_of
 from feedport.values import Parsed
-from feedport.values.readers import merge
+from feedport.values.readers import keep, merge
 
 if TYPE_CHECKING:
     from feedport.mapping.fields import InputField
@@ -85,10 +85,18 @@ class ExpressionTransform(Transform):
         expression = compiled(self.expression)
         # A computed 1.125 is a decimal. A piece of a cell that reads so may be thousands.
         mark = field.decimal_mark if expression.is_text and expression.names else "."
+        # Whether it may copy a number's cell, which then keeps the value that it has in its own field.
+        copies = expression.is_text and field.type in NUMBERS
 
         def evaluate(inputs: Inputs, count: int) -> Parsed:
-            written = expression.text(texts_of(inputs, count), context.started_at)
-            result = as_result(field, written.values, context.zone, mark)
+            rows = texts_of(inputs, count)
+            written = expression.text(rows, context.started_at)
+            if copies and any(Reading.NUMBER.column(name) in rows for name in inputs):
+                digits = expression.digits(rows, context.started_at)
+                others = as_result(field, keep(written.values, digits.is_null()), context.zone, mark)
+                result = merge(as_result(field, digits, context.zone, "."), others)
+            else:
+                result = as_result(field, written.values, context.zone, mark)
             if written.why is None:
                 return result
             return merge(Parsed(result.values, "the expression fails. " + written.why), result)
