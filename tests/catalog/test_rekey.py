@@ -81,7 +81,7 @@ DAY = {"name": "day", "type": "date", "date_format": "yyMMdd", "start": 2, "leng
 FIXED = purchases(
     {"name": "day", "type": "date", "source": "head.day", "target": "date"},
     {"name": "items", "type": "array", "count": 2, "start": 9, "length": 1},
-    {"name": "sum", "type": "number", "auto_fix": True, "start": 11, "length": 5},
+    {"name": "sum", "type": "number", "decimal_mark": ",", "start": 11, "length": 5},
     {"name": "store", "source": "filename.store", "unique_key": False},
     type="fixed",
 ) | {
@@ -119,6 +119,16 @@ def test_changes_in_how_a_fixed_width_file_is_read_are_changes_of_keys(feedport)
 
     feedport.apply(changed(FIXED, ["records", 0, "fields", 0], required=True) | {"file_name": "(?P<store>.*)"})
     feedport.apply(changed(FIXED, ["fields", 1], transform={"type": "arithmetic", "formula": "points / 100"}))
+
+
+def test_a_first_date_format_changes_the_keys_of_rows_that_were_fixed(feedport):
+    born = {"name": "born", "type": "date", "auto_fix": True}
+    joining = {"kind": "template", "name": "t", "process": "enrolment", "fields": [born]}
+    feedport.apply(joining, {"kind": "integration", "name": "t", "template": "t"})
+    assert feedport.run("t", feedport.write("born\n01/02/1990\n")).report["posted"] == 1
+    assert (
+        "how the field born is read" in feedport.try_apply(changed(joining, ["fields", 0], date_format="d/M/yyyy")).err
+    )
 
 
 def test_another_capture_for_a_unique_key_is_a_change_of_keys(feedport):

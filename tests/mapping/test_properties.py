@@ -27,11 +27,22 @@ def test_an_invalid_value_takes_the_default_with_a_warning(settings, bad, good, 
     assert f'"{bad}"' in reason
 
 
-def test_rows_that_were_fixed_alike_keep_their_own_keys(feedport):
-    feedport.apply(*activity(MEMBER, POINTS, DAY))
-    assert feedport.run("t", feedport.write("member,points,day\n1001,5,soon\n")).codes == ["Y"]
-    rows = "member,points,day\n1001,5,later\n1001,5,\n1001,5,soon\n"
-    assert feedport.run("t", feedport.write(rows)).codes == ["Y", "Y", "DR"]
+def test_rows_that_were_fixed_alike_keep_their_own_keys():
+    keys = Mapping([MEMBER, DAY], {"member": ["1"] * 4, "day": ["soon", "later", None, "soon"]}).keys()
+    assert (len(set(keys)), keys[0]) == (3, keys[3])
+
+
+@pytest.mark.parametrize("key", [[], [{"name": "ref", "unique_key": True, "generate": {}}]])
+def test_points_cannot_be_keyed_by_a_cell_that_may_be_fixed(feedport, key):
+    result = feedport.try_apply(*activity(MEMBER, POINTS, DAY, *key))
+    assert result.status == 1
+    assert "field day: a row that `auto_fix` lets through would post again" in result.err
+
+
+def test_a_fixed_row_that_is_resent_corrected_does_not_post_again(feedport):
+    feedport.apply(*activity(MEMBER, POINTS, DAY, {"name": "ref", "unique_key": True}))
+    assert feedport.run("t", feedport.write("member,points,day,ref\n1001,5,soon,A\n")).codes == ["Y"]
+    assert feedport.run("t", feedport.write("member,points,day,ref\n1001,5,2026-01-31,A\n")).codes == ["DR"]
 
 
 def test_a_needed_value_that_is_fixed_to_nothing_fails():

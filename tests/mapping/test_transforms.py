@@ -192,3 +192,12 @@ def test_a_file_with_no_column_to_make_the_points_from_is_refused(blank):
 )
 def test_a_transform_that_makes_no_sense_is_refused(blank, fields, words):
     assert words in refusal_of(blank, "a", *fields)
+
+
+@pytest.mark.parametrize(
+    ("kind", "listed", "words"),
+    [("integer", "010", "never spelt '010'"), ("boolean", "Y", "never spelt 'Y'"), ("number", "1.50", "type number")],
+)
+def test_a_mapping_that_would_pass_over_a_listed_value_is_refused(blank, kind, listed, words):
+    mapped = made("b", "string", {"type": "mapping", "field": "a", "values": {listed: "x"}}, default="y")
+    assert words in refusal_of(blank, {"name": "a", "type": kind}, mapped)

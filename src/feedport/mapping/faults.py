@@ -11,6 +11,7 @@ from feedport.expressions import compiled
 from feedport.ledger.process import Process, Target
 from feedport.mapping.fields import MOST_FIELDS, InputField
 from feedport.mapping.graph import Graph, Slot, target_of
+from feedport.mapping.identity import Identity
 from feedport.mapping.rules import whole
 from feedport.values import pattern_fault
 
@@ -28,6 +29,7 @@ def faults(
     graph = Graph(fields, conditions)
     yield from _of_group(fields, process.targets if process else None, f"the process {process and process.name}")
     yield from _of_key(graph)
+    yield from _of_fixes(graph, process)
     yield from _of_cycles(graph)
     yield from _of_conditions(graph, outside)
     # The items of an array are alike, so the first speaks for all.
@@ -81,6 +83,14 @@ def _of_key(graph: Graph) -> Iterator[Fault]:
         behind = graph.behind([slot])
         if not any(other.field.has_text for other in behind):
             yield f"field {slot.name}: its transform reads nothing that the file holds", "Remove `unique_key`."
+
+
+def _of_fixes(graph: Graph, process: type[Process] | None) -> Iterator[Fault]:
+    """A warning invites a correction, which must not give a row that has moved points another key."""
+    fixed = [slot for slot in Identity(graph).ingredients() if slot.field.auto_fix]
+    if fixed and process and "schemeId" in process.targets:
+        cause = f"field {fixed[0].name}: a row that `auto_fix` lets through would post again if it is resent corrected"
+        yield cause, "Remove `auto_fix`, or set `unique_key` on other fields that identify a row, with no `generate`."
 
 
 def _of_cycles(graph: Graph) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from feedport.core.errors import Fault
 from feedport.core.index import Index
-from feedport.mapping.transforms.base import Context, Inputs, Step, Transform, as_result
+from feedport.mapping.transforms.base import Context, Inputs, Step, Transform, as_result, of_other_types
 from feedport.values import Parsed
 from feedport.values.readers import merge, refused
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from feedport.mapping.fields import InputField
 
 FIELD = "The field whose value is looked for. By default, this field's cell."
+# The other types whose values have one spelling.
+SPELT = {"integer": "^(0|-?[1-9][0-9]*)$", "boolean": "^(true|false)$"}
 
 
 class Table:
@@ -52,6 +54,10 @@ class MappingTransform(Transform):
         keys = self._keys()
         for text in pl.Series(list(self.values)).filter(keys.is_duplicated()).head(1):
             yield f"the mapping lists {text!r} twice", "Keep one."
+        name = self.field or field.name
+        yield from of_other_types(types, [name], ("string", *SPELT))
+        for text in keys.filter(~keys.str.contains(SPELT.get(types[name], ""))).head(1):
+            yield f"the value of {name} is never spelt {text!r}", f"Write it as `feedport check` prints {name}."
         if (keys == "").any():
             yield "the mapping lists the empty text", "Give the field a `default` instead."
 
