@@ -134,6 +134,6 @@ def test_dates_and_booleans_are_read_as_their_fields_read_them(condition):
 
 
 def test_the_digits_of_a_date_are_not_taken_for_milliseconds():
-    fields = [{"name": "day", "type": "date", "date_format": "yyyyMMdd"}]
-    result = Mapping([*fields, made("year", "string", expression("${day:format('yyyy')}"))], {"day": ["20260131"]})
+    fields = [{"name": "day", "type": "date", "date_format": "ddMMyyyy"}]
+    result = Mapping([*fields, made("year", "string", expression("${day:format('yyyy')}"))], {"day": ["31012026"]})
     assert "Read the text with toDate() first" in result.reasons()[1]

@@ -15,6 +15,9 @@ from feedport.mapping.identity import Identity
 from feedport.mapping.rules import whole
 from feedport.values import pattern_fault
 
+# A process with these targets moves points.
+MOVE_POINTS = {"value", "schemeId"}
+
 
 def faults(
     fields: Sequence[InputField],
@@ -88,7 +91,7 @@ def _of_key(graph: Graph) -> Iterator[Fault]:
 def _of_fixes(graph: Graph, process: type[Process] | None) -> Iterator[Fault]:
     """A warning invites a correction, which must not give a row that has moved points another key."""
     fixed = [slot for slot in Identity(graph).ingredients() if slot.field.auto_fix]
-    if fixed and process and "schemeId" in process.targets:
+    if fixed and process and process.targets.keys() >= MOVE_POINTS:
         cause = f"field {fixed[0].name}: a row that `auto_fix` lets through would post again if it is resent corrected"
         yield cause, "Remove `auto_fix`, or set `unique_key` on other fields that identify a row, with no `generate`."
 
