@@ -235,3 +235,7 @@ def test_one_response_never_replaces_another_of_the_same_command(feedport, tmp_p
 
     assert "R1-0" in (tmp_path / "answer.csv").read_text()
     assert "Get the response to file-" in result.err
+
+
+def test_a_rule_for_files_out_of_sequence_needs_a_sequence(feedport):
+    assert "has no `sequence`" in feedport.try_apply(template(), integration(out_of_sequence="refuse")).err

@@ -146,6 +146,10 @@ def stating(**field):
         (stating(unique_key=True), "source: trailer.n"),
         (template(sequence={"source": "batch.member"}), "batch.member is no value of the file"),
         (template(fields=TEMPLATE["fields"]), "filename.day"),
+        (changed("control", name="response"), "the name response of a record is taken"),
+        (changed("control", match={"text": "D"}), "the record control and the rows have the same `match`"),
+        (stating(type="date") | {"sequence": {"source": "trailer.n"}}, "trailer.n is not a whole number"),
+        (changed("batch", fields=[{"name": "member", "sensitive": True}]), "field member takes batch.member, which is"),
     ],
 )
 def test_records_that_make_no_sense_are_not_published(feedport, document, message):

@@ -88,6 +88,7 @@ def test_a_value_that_cannot_be_read_is_named_beside_the_sum(shop):
         ({"sum": "code"}, ["0004000123412341234567,1", "3,1"], None, "1"),
         ({"sum": "code", "truncate": True, "digits": 4}, ["0004000123412341234567,1", "3,1"], "4570", "4567"),
         ({"sum": "amount", "truncate": True, "digits": 10}, ["A,23138010"] * 1250, "8922512500", "28922512500"),
+        ({"sum": "code", "truncate": True, "digits": 4}, ["9" * 30 + ",1"] * 1000, "9000", "9999"),
         ({"sum": "amount"}, ["A,1"], "1", ""),
     ],
 )
@@ -96,6 +97,28 @@ def test_k29_k30_each_kind_of_total(blank, total, rows, right, wrong):
 
     assert right is None or check(blank, lines(*rows, f"T,{right}")).status == 0
     assert "the footer says" in check(blank, lines(*rows, f"T,{wrong}")).err
+
+
+def test_text_that_is_not_digits_is_named_beside_its_sum(blank):
+    blank.apply(with_total({"sum": "code"}))
+
+    assert "line 2, which cannot be read" in check(blank, lines("1,1", "1.50,1", "T,2.50")).err
+
+
+def test_a_truncated_sum_counts_its_decimals_among_its_digits_as_a_response_does(blank):
+    document = with_total({"sum": "amount", "truncate": True, "digits": 4})
+    document["records"][0]["fields"][-1]["decimals"] = 2
+    blank.apply(document)
+
+    assert check(blank, lines("A,123.45", "T,23.45")).status == 0
+
+
+def test_the_sum_of_a_sensitive_field_is_not_shown(blank):
+    blank.apply(with_total({"sum": "amount"}, amount={"sensitive": True}))
+
+    result = check(blank, lines("A,4111222233334444", "T,4111222233334445"))
+
+    assert "says ****4445, but the file's sum of amount is ****4444" in result.err
 
 
 def test_a_total_is_of_values_before_their_defaults_and_filters(blank):

@@ -60,6 +60,8 @@ def _with_template(integration: Integration, template: Template) -> Iterator[Fau
         yield f"template {template.name} has no process", "Set its `process`."
     if integration.filter:
         yield from row_faults(template, [integration.filter])
+    if integration.out_of_sequence == "refuse" and not template.sequence:
+        yield f"template {template.name} has no `sequence`", "Set that, or remove `out_of_sequence`."
     yield from code_faults(template.response, template.format, integration.error_mapping)
     known = [*template.of_file, RUN_ID]
     for name in compiled(integration.response.name).names - set(known) if integration.response.name else ():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from feedport.catalog.documents import Template
 from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
@@ -13,7 +14,7 @@ from feedport.mapping.graph import Graph
 from feedport.responses.faults import response_faults
 
 # Names that mean something else where a field, a total or an expression names a value.
-RESERVED = (BODY, ALL, "filename", "record")
+RESERVED = (BODY, ALL, "filename", "record", "response")
 OF_ROWS = {"target", "unique_key", "filter", "generate", "source", "system_date", "auto_fix"}
 PLACES = {"name", "column", "aliases", "start", "length", "path", "comments"}
 
@@ -26,9 +27,12 @@ def template_faults(template: Template) -> Iterator[Fault]:
     for record in template.records:
         for cause, remedy in _of_variant(record, template) if record.role == "body" else _of_record(record, template):
             yield f"record {record.name}: {cause}", remedy
-    if template.sequence and template.sequence.source not in template.of_file[1:]:
-        remedy = "Name a field of a header or footer as RECORD.FIELD, or a capture as filename.CAPTURE."
-        yield f"the sequence's source {template.sequence.source} is no value of the file", remedy
+    matches = [*((f"the record {r.name}", r.match) for r in template.records), ("the rows", template.match)]
+    for (first, match), (second, other) in combinations(matches, 2):
+        if match == other and not _is_a_tree(template):
+            yield f"{first} and {second} have the same `match`", "Give each its own."
+    if template.sequence:
+        yield from _of_sequence(template.sequence.source, template)
     yield from template.format.faults(template.layout)
     yield from response_faults(template.response, template.format, template.fields, template.of_file, template.records)
     if template.preprocessor:
@@ -39,14 +43,33 @@ def row_faults(template: Template, filters: Sequence[str]) -> Iterator[Fault]:
     outside = [*template.of_file, *template.values_of("batch_header"), "record"]
     conditions = [*filters, *template.conditions_on(None)]
     found = list(faults(template.fields, template.process_type, outside, conditions))
-    return iter(found) if found else _of_batches(template, conditions)
+    return iter(found) if found else _of_sources(template, Graph(template.fields, conditions))
 
 
-def _of_batches(template: Template, conditions: Sequence[str]) -> Iterator[Fault]:
-    """In XML and JSON, a row is told by where it is."""
-    if template.match or template.format.type in ("xml", "json"):
-        return
-    if template.unguarded("batch_header") & {slot.field.source for slot in Graph(template.fields, conditions).slots}:
+def _is_a_tree(template: Template) -> bool:
+    """Whether its records are told by where they are."""
+    return template.format.type in ("xml", "json")
+
+
+def _of_sequence(source: str, template: Template) -> Iterator[Fault]:
+    if source not in template.of_file[1:]:
+        remedy = "Name a field of a header or footer as RECORD.FIELD, or a capture as filename.CAPTURE."
+        yield f"the sequence's source {source} is no value of the file", remedy
+    elif (field := _record_fields(template).get(source)) and field.type not in ("integer", "string"):
+        yield f"the sequence's source {source} is not a whole number", "Set its `type` to integer."
+
+
+def _record_fields(template: Template) -> dict[str, RecordField]:
+    return {f"{record.name}.{field.name}": field for record in template.records for field in record.fields}
+
+
+def _of_sources(template: Template, graph: Graph) -> Iterator[Fault]:
+    secrets = {name for name, field in _record_fields(template).items() if field.sensitive}
+    for slot in (slot for slot in graph.own if not slot.field.sensitive):
+        for name in secrets & {slot.field.source, *graph.inputs[slot]}:
+            yield f"field {slot.name} takes {name}, which is sensitive", "Make it `sensitive` too."
+    is_told = template.match or _is_a_tree(template)
+    if not is_told and template.unguarded("batch_header") & {slot.field.source for slot in graph.slots}:
         cause = "a damaged batch header would pass for a row, and the rows below it would join the batch before"
         yield cause, "Give the template a `match` for its rows."
 

@@ -37,8 +37,8 @@ class Answers:
         try:
             return file_name(expression, self.facts.names, run.started_at)
         except ValueError as error:
-            remedy = "Correct the file, or the `name` of the integration's response."
-            raise BadFile(f"its response cannot be named ({error})", at=run.file_name, remedy=remedy) from None
+            remedy = f"{error} Correct the file, or the `name` of the integration's response."
+            raise BadFile("its response cannot be named", at=run.file_name, remedy=remedy) from None
 
     def keep(self, response: Draft) -> str:
         """Give its name in the file store."""

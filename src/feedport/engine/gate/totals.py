@@ -12,9 +12,12 @@ import polars as pl
 from feedport.catalog.documents import Template
 from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
 from feedport.core.errors import BadFile
+from feedport.core.rules import masked
 from feedport.engine.gate.failures import MOST_TOLD, Failure
 from feedport.formats.layout import BODY
+from feedport.mapping.graph import Graph
 from feedport.mapping.mapper import Mapped, Mapper
+from feedport.values.readers import keep
 
 PLACES = 10
 ONE = pl.lit(10**PLACES, pl.Int128)
@@ -31,6 +34,7 @@ class Claim:
     # The type of record that it reads, unless that is the rows, and the field that it adds up.
     read: RecordType | None
     summed: str | None
+    is_sensitive: bool
 
     def columns(self, record: RecordType | None, mapper: Mapper, mapped: Mapped) -> dict[str, pl.Expr]:
         """What some records of one type, or some rows, state and add. Their frame has `line` and `kind`."""
@@ -41,7 +45,7 @@ class Claim:
         if counts is not None:
             if self.total.when:
                 counts &= mapper.holds(mapped, self.total.when)
-            part = ONE if self.summed is None else _steps(mapper.parsed(mapped, self.summed))
+            part = ONE if self.summed is None else _steps(self._addends(mapper.parsed(mapped, self.summed)))
             columns[f"part {self.n}"] = pl.when(counts).then(part)
         if record is None:
             columns[f"odd {self.n}"] = pl.when(self._is_odd(mapper, mapped)).then("line")
@@ -61,15 +65,32 @@ class Claim:
     def _is_odd(self, mapper: Mapper, mapped: Mapped) -> pl.Expr:
         """Whether a row may explain a difference."""
         unknown = pl.col("kind").is_null()
-        return unknown | mapper.unreadable(mapped, self.summed) if self.summed and not self.read else unknown
+        if not self.summed or self.read:
+            return unknown
+        sent = mapper.parsed(mapped, self.summed)
+        return unknown | mapper.unreadable(mapped, self.summed) | (sent.is_not_null() & self._addends(sent).is_null())
+
+    def _addends(self, values: pl.Series) -> pl.Series:
+        """Text adds up where it is digits. Only those that a hash total keeps are added, so that no sum overflows."""
+        if values.dtype != pl.String:
+            return values
+        digits = keep(values, values.str.contains("^[0-9]+$"))
+        return (digits.str.tail(self._whole_digits) if self.total.truncate else digits).cast(pl.Int128, strict=False)
+
+    @property
+    def _whole_digits(self) -> int:
+        """How many digits before the decimal mark a hash total keeps."""
+        field = self.field
+        places = (field.decimals if field.implied_decimals is None else field.implied_decimals) or 0
+        marks = (field.sign in ("leading", "trailing")) + (places > 0 and field.implied_decimals is None)
+        return max((self.total.digits or (field.length or 0) - marks) - places, 0)
 
     @property
     def found(self) -> pl.Expr:
         figure = pl.col(f"part {self.n}")
         if not self.total.truncate:
             return figure
-        digits = self.total.digits or (self.field.length or 0) - (self.field.sign in ("leading", "trailing"))
-        modulus = 10 ** min(digits + PLACES - (self.field.implied_decimals or 0), 38)
+        modulus = 10 ** min(self._whole_digits + PLACES, 38)
         return figure.abs() % pl.lit(modulus, pl.Int128) * figure.sign()
 
     @property
@@ -84,7 +105,15 @@ class Claim:
 
 def claims_of(template: Template) -> list[Claim]:
     stated = ((record, field, total) for record in template.records for field, total in record.totals)
-    return [Claim(n, *claim, *template.read_by(claim[2])) for n, claim in enumerate(stated)]
+    return [_claim(template, n, *claim) for n, claim in enumerate(stated)]
+
+
+def _claim(template: Template, n: int, record: RecordType, field: RecordField, total: Total) -> Claim:
+    """The sum of a few sensitive values gives them away."""
+    read, summed = template.read_by(total)
+    graph = Graph((read or template).fields)
+    is_sensitive = field.sensitive or (summed is not None and graph.is_sensitive(graph.named[summed]))
+    return Claim(n, record, field, total, read, summed, is_sensitive)
 
 
 class Tally:
@@ -126,7 +155,8 @@ class Tally:
 
     def _failure(self, claim: Claim, row: Mapping[str, int | None]) -> Failure:
         role = claim.record.role.replace("_", " ")
-        problem = f"the {role} says {_figure(row['said'])}, but {claim.finding} {_figure(row['found'])}"
+        said, found = (_figure(row[name], is_sensitive=claim.is_sensitive) for name in ("said", "found"))
+        problem = f"the {role} says {said}, but {claim.finding} {found}"
         if row["odd"] is not None:
             problem += f", without {self._place} {row['odd']}, which cannot be read"
         at, remedy = f"{self._place} {row['at']}, field {claim.field.name}", "Correct the rows or the total."
@@ -139,5 +169,8 @@ def _steps(values: pl.Series) -> pl.Expr:
     return pl.lit(values.cast(pl.Int128, strict=False)) * ONE
 
 
-def _figure(steps: int | None) -> str:
-    return "nothing" if steps is None else f"{Decimal(f'{steps}e-{PLACES}'):f}".rstrip("0").rstrip(".")
+def _figure(steps: int | None, *, is_sensitive: bool) -> str:
+    if steps is None:
+        return "nothing"
+    text = f"{Decimal(f'{steps}e-{PLACES}'):f}".rstrip("0").rstrip(".")
+    return str(pl.select(masked(pl.lit(text))).item()).strip('"') if is_sensitive else text
