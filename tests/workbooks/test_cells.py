@@ -136,6 +136,10 @@ def test_a_cell_with_no_sure_value_rejects_its_row(blank, cell, cause):
     assert cause in problems(result)[7]
 
 
+def test_a_nul_rejects_its_row_from_any_column(blank):
+    assert "not text" in problems(read(blank, workbook(["a", "b"], [1, "x\0"]), "a"))[2]
+
+
 def test_a_calculated_workbook_may_have_a_zero_or_an_empty_result(blank):
     parts = parts_of(with_xml('<row r="1"><c r="A1"><f>0</f><v>0</v></c><c r="B1" t="str"><f>""</f><v/></c></row>'))
     parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace(b' fullCalcOnLoad="1"', b"")

@@ -10,12 +10,13 @@ import polars as pl
 from feedport.core.columns import Column
 from feedport.core.errors import BadFile
 from feedport.core.frames import in_runs, nulls
-from feedport.formats.delimited.dialect import Dialect
+from feedport.core.threads import ahead
+from feedport.formats.delimited.dialect import MOST_COLUMNS, Dialect
 from feedport.formats.delimited.header import MOST_TITLE_ROWS, Row, header_among
 from feedport.formats.excel.cells import letters
 from feedport.formats.excel.grid import Grid
 from feedport.formats.excel.settings import ExcelSettings
-from feedport.formats.excel.texts import for_field
+from feedport.formats.excel.texts import HAS_NUL, for_field
 from feedport.formats.excel.workbook import SPLIT, Workbook
 from feedport.formats.kinds import Matcher, Sorter, filled_by_kinds, types_of, with_ends
 from feedport.formats.layout import BODY, Kind, Layout
@@ -37,14 +38,15 @@ class ExcelReader:
         self._layout, self._name, self._mode = layout, name, settings.header
         book = Workbook(source, name)
         sheet, self.notes = chosen_sheet(book, settings, name)
-        self._merges, self._grids = book.merges(sheet), self._in_grids(book.cells(sheet))
+        self._grids = self._in_grids(book.cells(sheet))
+        with ahead(book.merges, [sheet], by=1) as merges:
+            top, self._merges = self._top(), next(merges)
         # The sheet's column of the first of `names`, and the one that records count their cells from.
         self._left = self._edge = 0
         self.has_heading, self.names = False, [column.names[0] for column in layout.columns]
         self.positions = list[int | None](range(len(layout.columns)))
         # The lines down to the header that hold no record.
         self._above: list[int] = []
-        top = self._top()
         if top and settings.header != "none":
             self._find_header(top)
         self._width = len(self.names)
@@ -62,7 +64,7 @@ class ExcelReader:
         for cells in in_runs(stretches, CELLS_PER_PIECE):
             if (total := total + (own := cells.select(size).item())) > MOST_TEXT:
                 raise BadFile(f"its cells hold more than {MOST_TEXT >> 30} GB of text", at=self._name, remedy=SPLIT)
-            if own > LONGEST_RECORD and cast(int, cells["text"].str.len_bytes().max()) * 1000 > LONGEST_RECORD:
+            if own > LONGEST_RECORD and cast(int, cells["text"].str.len_bytes().max()) * MOST_COLUMNS > LONGEST_RECORD:
                 for row in cells.filter(size.over("row") > LONGEST_RECORD)["row"].head(1):
                     problem = f"the row is longer than {LONGEST_RECORD >> 20} MB"
                     raise BadFile(problem, at=f"{self._name}, row {row}", remedy="Send shorter rows.")
@@ -175,7 +177,9 @@ def _texts(grid: Grid, place: int, column: Column | None) -> pl.Series:
 
 
 def _unreadable(grid: Grid, places: list[int]) -> pl.DataFrame:
-    return grid.cells.filter(pl.col("why").is_not_null()).filter(pl.col("column").is_in(places))
+    """A cell that is not read is still echoed, which one with a NUL cannot be."""
+    why = pl.col("why")
+    return grid.cells.filter(why.is_not_null()).filter(pl.col("column").is_in(places) | (why == HAS_NUL))
 
 
 def _placed(cells: pl.DataFrame) -> pl.DataFrame:
