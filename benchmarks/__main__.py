@@ -13,7 +13,7 @@ from benchmarks.files import SHAPES, write_members, write_points
 from benchmarks.jobs import Job, all_jobs
 from benchmarks.timing import Timing, figures, ratio, timed
 
-PARTS = ("small", "baselines", "shapes", "commands", "jobs")
+PARTS = ("small", "baselines", "shapes", "commands", "check", "jobs")
 # The row-by-row baselines take many minutes on more.
 MOST_ROWS_FOR_SLOW_PEERS = 1_000_000
 
@@ -69,6 +69,14 @@ class Bench:
                     )
             _table(f"Commands on {rows:,} rows", timings, rows)
         _table("Enrolment", {"`run members`": [self._feedport.enrolment]}, self._options.members)
+
+    def check(self) -> None:
+        rows = min(*self._options.rows, MOST_ROWS_FOR_SLOW_PEERS)
+        file, timings = self._file("clean", rows), defaultdict(list)
+        for _ in range(self._options.rounds):
+            timings["`feedport check`"].append(self._feedport.check(file))
+            timings["Frictionless"].append(timed(sys.executable, Path(__file__).with_name("validate.py"), file))
+        _table(f"Checking {rows:,} rows", timings, rows)
 
     def jobs(self) -> None:
         jobs = [job for job in all_jobs() if job.name in (self._options.jobs or [job.name])]

@@ -37,6 +37,9 @@ class Feedport:
         self._reset()
         return self.command("run", "backend-points", file, "--response", self.response, *options)
 
+    def check(self, file: Path) -> Timing:
+        return timed(FEEDPORT, "check", "backend-points", file, FEEDPORT_HOME=self._enrolled)
+
     def resend(self, file: Path) -> Timing:
         """Send the file that was posted last again, under another name."""
         self.response.unlink()

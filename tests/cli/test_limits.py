@@ -1,0 +1,100 @@
+"""Input past a stated limit, in a real process that has little memory and little processor time."""
+
+import resource
+import zipfile
+from functools import partial
+
+import pytest
+
+from tests.workbooks.support import SHEET, parts_of, workbook
+
+MEMORY_BYTES = 768 << 20
+PROCESSOR_SECONDS = 20
+ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+COPY = """<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">
+  <xsl:template match="/"><xsl:copy-of select="."/></xsl:template></xsl:stylesheet>"""
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (PROCESSOR_SECONDS, PROCESSOR_SECONDS))
+
+
+def text(content):
+    return lambda path: path.write_text(content)
+
+
+def endless(start):
+    """Four megabytes of one value, in a file of four gigabytes that takes no room."""
+
+    def write(path):
+        with path.open("w", encoding="latin-1") as file:
+            file.write(start + "x" * (4 << 20))
+            file.truncate(4 << 30)
+
+    return write
+
+
+def rebuilt(path, change=bytes, claimed_size=None):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, data in parts_of(workbook(["a"], ["1"])).items():
+            package.writestr(name, change(data) if name == SHEET else data)
+        if claimed_size:
+            package.getinfo(SHEET).file_size = claimed_size
+
+
+@pytest.mark.parametrize(
+    ("settings", "write", "words"),
+    [
+        ({}, endless("a\n"), "line 2: the row is longer than 1 MB"),
+        ({}, endless('a\n"open\n'), "never closes"),
+        ({}, text("a" + ",b" * 100_000 + "\n"), "more than 1000 columns"),
+        ({"format": {"type": "fixed"}, "fields": [{"name": "a", "start": 1, "length": 5}]}, endless(""), "no line end"),
+        ({"format": {"type": "jsonl"}}, endless('{"a": "'), "1 MB"),
+        ({"format": {"type": "json"}}, endless('[{"a": "'), "1 MB"),
+        ({"format": {"type": "json"}}, text('[{"a": ' + "[" * 100_000 + "]" * 100_000 + "}]"), "deep"),
+        ({"format": {"type": "xml"}}, text("<a>" * 100_000 + "</a>" * 100_000), "256 levels deep"),
+        ({"format": {"type": "xml"}}, text(f"<r><r><a>{'x' * 5_000_000}</a></r></r>"), "1 MB"),
+        (
+            {"format": {"type": "xml"}},
+            text(f'<!DOCTYPE r [<!ENTITY e0 "x">{ENTITIES}]><r><r><a>&e12;</a></r></r>'),
+            "entit",
+        ),
+        ({"format": {"type": "xml"}}, text('<!DOCTYPE r [<!ENTITY e SYSTEM "in">]><r><r><a>&e;</a></r></r>'), "entit"),
+        ({"preprocessor": {"xslt": COPY}}, endless("<a>"), "32 MB"),
+        ({"format": {"type": "excel"}}, endless("PK\x03\x04"), "256 MB"),
+        ({"format": {"type": "excel"}}, partial(rebuilt, claimed_size=3 << 30), "unpack"),
+        ({"format": {"type": "excel"}}, partial(rebuilt, change=lambda xml: xml.replace(b"A2", b"XFD2")), "columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_past_a_limit_is_refused_with_that_limit(blank, settings, write, words):
+    blank.apply({"kind": "template", "name": "t", "fields": [{"name": "a"}]} | settings)
+    write(path := blank.folder / "in")
+
+    command = blank.start("check", "t", path, preexec_fn=capped)
+    out, err = command.communicate()
+    path.unlink()
+
+    assert (command.returncode, out) == (1, ""), err
+    assert err.startswith("in")
+    assert words in err
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("${a" + ":trim()" * 10_000 + "}", "10,000"),
+        ("${literal(" * 100 + "1" + ")}" * 100, "32"),
+        ("${literal('a'):padLeft(2000000000)}", "1,000"),
+        ("${literal('a'):matches('((a{999}){999}){999}')}", "5,000"),
+        ("${literal('aaaaaaaaaa')" + ":replace('a','aaaaaaaaaa')" * 30 + "}", "2,000 bytes"),
+    ],
+    ids=["length", "nesting", "padding", "regex", "growth"],
+)
+def test_an_expression_past_a_limit_is_refused_with_that_limit(blank, expression, words):
+    command = blank.start("eval", expression, preexec_fn=capped)
+    out, err = command.communicate()
+
+    assert (command.returncode in (1, 2), out) == (True, ""), err
+    assert words in err
