@@ -58,9 +58,9 @@ def rebuilt(path, change=bytes, claimed_size=None):
         (
             {"format": {"type": "xml"}},
             text(f'<!DOCTYPE r [<!ENTITY e0 "x">{ENTITIES}]><r><r><a>&e12;</a></r></r>'),
-            "entit",
+            "ntity",
         ),
-        ({"format": {"type": "xml"}}, text('<!DOCTYPE r [<!ENTITY e SYSTEM "in">]><r><r><a>&e;</a></r></r>'), "entit"),
+        ({"format": {"type": "xml"}}, text('<!DOCTYPE r [<!ENTITY e SYSTEM "in">]><r><r><a>&e;</a></r></r>'), "ntity"),
         ({"preprocessor": {"xslt": COPY}}, endless("<a>"), "32 MB"),
         ({"format": {"type": "excel"}}, endless("PK\x03\x04"), "256 MB"),
         ({"format": {"type": "excel"}}, partial(rebuilt, claimed_size=3 << 30), "unpack"),
