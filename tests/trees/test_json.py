@@ -193,3 +193,25 @@ def test_apply_refuses_what_the_format_cannot_follow(blank, document, message):
 
     assert result.status != 0
     assert message in result.err
+
+
+@pytest.mark.parametrize(("mark", "quoted"), [(None, "2,5"), (",", "2,500"), (".", "2.500")])
+def test_a_number_is_not_read_by_the_decimal_mark(blank, kind, mark, quoted):
+    number = {"type": "number"} | ({"decimal_mark": mark} if mark else {})
+    fields = [{"name": "a", **number}, {"name": "b", "type": "array", "count": 1, "fields": [{"name": "c", **number}]}]
+    values = ["1.125", "-12.000", "1.125e1", f'"{quoted}"']
+
+    result = check(blank, whole(kind, *(f'{{"a":{value},"b":[{value}]}}' for value in values)), kind, fields)
+
+    read = [(float(line["a"]), float(line["b"][0]["c"])) for line in result.lines]
+    assert read == [(each, each) for each in (1.125, -12, 11.25, 2.5)]
+
+
+@pytest.mark.parametrize("mark", [{}, {"decimal_mark": ","}])
+def test_nor_is_a_number_in_a_header(blank, mark):
+    top = {"name": "top", "role": "header", "match": {"path": "."}, "fields": [{"name": "r", "type": "number", **mark}]}
+    fields = ["a", {"name": "rate", "type": "number", "source": "top.r"}]
+
+    result = check(blank, '{"r":1.125,"rows":[{"a":1}]}', "json", fields, "rows", records=[top])
+
+    assert float(result.report["rate"]) == 1.125

@@ -5,15 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from feedport.formats.trees.picking import Node
+from feedport.formats.trees.picking import Node, Number
 
 DEEPEST = 100
 TOO_DEEP = f"nested more than {DEEPEST} levels deep"
 NO_CHARACTER = re.compile("[\0\ud800-\udfff]")
-
-
-class Number(str):
-    pass
 
 
 class _Members(list[tuple[str, Any]]):
@@ -29,8 +25,10 @@ DECODER = json.JSONDecoder(object_pairs_hook=_Members, parse_int=Number, parse_f
 
 def node_of(value: Any, text_of: Callable[[str], str], depth: int = 1) -> Node:
     """`value` is what `DECODER` gives, and `text_of` makes the text of a string or a number."""
+    if isinstance(value, Number):
+        return Node("literal", Number(text_of(value)))
     if isinstance(value, str):
-        return Node("literal" if isinstance(value, Number) else "string", text_of(value))
+        return Node("string", text_of(value))
     if not isinstance(value, list):
         return Node("literal", None if value is None else json.dumps(value))
     if depth > DEEPEST:

@@ -5,7 +5,8 @@ Polars' own JSON readers make floats of numbers, let a repeated key pass, and fa
 
 import polars as pl
 
-from feedport.formats.json.nodes import DECODER, TOO_DEEP, Number, node_of
+from feedport.formats.json.nodes import DECODER, TOO_DEEP, node_of
+from feedport.formats.trees.picking import Number
 from feedport.formats.trees.shapes import Shape, Slots, Tokens, split
 from feedport.values.json_objects import STRING
 

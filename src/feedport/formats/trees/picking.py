@@ -14,6 +14,10 @@ MOST_NAMES_SHOWN = 12
 _INTO_ITEM = Step((), -1)
 
 
+class Number(str):
+    """The text of a JSON number, or the slot that stands for one."""
+
+
 @dataclass(slots=True)
 class Node:
     """An element's members are its attributes and its children. An array's have no names."""

@@ -7,14 +7,17 @@ from typing import BinaryIO
 
 import polars as pl
 
+from feedport.core.columns import Column
 from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
 from feedport.core.threads import ahead
 from feedport.formats.delimited.dialect import Dialect
 from feedport.formats.kinds import most_rows
 from feedport.formats.layout import Layout
+from feedport.formats.numbers import spelt_for
 from feedport.formats.rows import Block, Piece
 from feedport.formats.trees.envelopes import Enter, Envelopes, Event, Other, Rows
+from feedport.formats.trees.picking import Number
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.records import Records
 from feedport.formats.trees.shapes import Tokens
@@ -148,12 +151,17 @@ def _blocks(others: list[tuple[int, Other]]) -> dict[str, Block]:
 
 def _block(others: list[tuple[int, Other]]) -> Block:
     picks = [other.picked for _, other in others]
-    columns = enumerate(zip(*(picked.cells for picked in picks), strict=True))
-    cells = pl.DataFrame([pl.Series(str(n), [text or None for text in texts], pl.String) for n, texts in columns])
+    columns = enumerate(others[0][1].kind.columns)
+    cells = pl.DataFrame({str(n): _cells(column, [picked.cells[n] for picked in picks]) for n, column in columns})
     broken = pl.Series([p.broken or (p.stray_reason if p.stray.strip() else None) for p in picks], dtype=pl.String)
     return Block(
         pl.Series("line", [line for line, _ in others]), cells, broken, nulls(len(picks), pl.String), tidy=False
     )
+
+
+def _cells(column: Column, texts: list[str | None]) -> pl.Series:
+    is_number = pl.Series([isinstance(text, Number) for text in texts])
+    return spelt_for(column, pl.Series([text or None for text in texts], dtype=pl.String), is_number)
 
 
 def _from_zero(piece: Piece) -> Piece:

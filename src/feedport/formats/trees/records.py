@@ -90,12 +90,13 @@ class Records:
             yield self._sorter.piece(records, kinds, partial(self._cut, known, tokens)), records["line"], kinds
 
     def _cut(self, known: Sequence[_Known], tokens: Tokens, kind: Kind | None, records: pl.DataFrame) -> Block:
-        return cut(records, [each.plans[kind.name if kind else BODY] for each in known], tokens)
+        name = kind.name if kind else BODY
+        return cut(records, [each.plans[name] for each in known], tokens, self._pickers[name].columns)
 
     def _kinds(self, records: pl.DataFrame, known: Sequence[_Known], tokens: Tokens, *ends: bool) -> pl.Series:
         if not self._has_kinds:
             return pl.repeat(BODY, records.height, eager=True)
-        cells = cut(records, [each.probes for each in known], tokens).cells
+        cells = cut(records, [each.probes for each in known], tokens, self._probes.columns).cells
         for n, match in enumerate(self._matches):
             meets = pl.Series([each.fits[n] for each in known]).gather(records["shape"])
             if match.text is not None:

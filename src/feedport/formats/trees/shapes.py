@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from feedport.core.columns import Column
 from feedport.core.frames import nulls
+from feedport.formats.numbers import spelt_for
 from feedport.formats.rows import Block
-from feedport.formats.trees.picking import Node, Picked, is_slot, slot
+from feedport.formats.trees.picking import Node, Number, Picked, is_slot, slot
 
 _HOLDS_NUL = "The record holds a NUL character. Remove it."
 
@@ -56,6 +58,7 @@ class Plan:
 
     slots: list[int | None]
     texts: dict[int, str]
+    numbers: tuple[int, ...]
     broken: str | None
     stray_reason: str | None
 
@@ -63,17 +66,23 @@ class Plan:
     def of(cls, picked: Picked) -> "Plan":
         slots = [int(cell[1:-1]) if cell and is_slot(cell) else None for cell in picked.cells]
         texts = {n: cell for n, cell in enumerate(picked.cells) if cell and not is_slot(cell)}
-        return cls(slots, texts | ({-1: picked.stray} if picked.stray else {}), picked.broken, picked.stray_reason)
+        texts |= {-1: picked.stray} if picked.stray else {}
+        numbers = tuple(n for n, cell in enumerate(picked.cells) if isinstance(cell, Number))
+        return cls(slots, texts, numbers, picked.broken, picked.stray_reason)
 
 
-def cut(records: pl.DataFrame, plans: Sequence[Plan], tokens: Tokens) -> Block:
+def cut(records: pl.DataFrame, plans: Sequence[Plan], tokens: Tokens, wanted: Sequence[Column]) -> Block:
     """`records` has each one's `line`, its place in `plans` as `shape`, and where its values start in each pool."""
     with_texts = {n for plan in plans for n in plan.texts}
+    with_numbers = {n for plan in plans for n in plan.numbers}
     columns = {}
     for n, slots in enumerate(zip(*(plan.slots for plan in plans), strict=True)):
         cells = _in_slots(records, pl.Series(slots, dtype=pl.Int64), tokens.values)
         if n in with_texts:
             cells = cells.fill_null(_filled_in(records, [plan.texts.get(n, "") for plan in plans], tokens))
+        if n in with_numbers:
+            is_number = pl.Series([n in plan.numbers for plan in plans]).gather(records["shape"])
+            cells = spelt_for(wanted[n], cells, is_number)
         columns[str(n)] = cells
     broken = _each(records, [plan.broken for plan in plans])
     if -1 in with_texts:
