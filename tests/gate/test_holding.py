@@ -239,3 +239,20 @@ def test_one_response_never_replaces_another_of_the_same_command(feedport, tmp_p
 
 def test_a_rule_for_files_out_of_sequence_needs_a_sequence(feedport):
     assert "has no `sequence`" in feedport.try_apply(template(), integration(out_of_sequence="refuse")).err
+
+
+def test_files_that_came_out_of_turn_and_have_all_posted_are_no_failure(numbered):
+    result = numbered("run", "shop", numbered.write(whole(42)), numbered.write(whole(41)), "--json")
+
+    assert (result.status, statuses(result)) == (0, ["held", "completed", "completed"])
+
+
+def test_a_file_with_a_new_number_may_set_the_values_of_an_earlier_one_again(feedport):
+    fields = [{"name": "tag"}, *({"name": name, "target": name} for name in ("loyaltyId", "segment", "action"))]
+    records = template()["records"][:1]
+    feedport.apply(template(process="segments", fields=fields, records=records, sequence=NUMBERED), integration())
+
+    files = [lines(f"H,{n}", f"D,1001,gold,{action}") for n, action in enumerate(("add", "remove", "add"))]
+
+    assert [send(feedport, text).report["posted"] for text in files] == [1, 1, 1]
+    assert decide(feedport, "release", send(feedport, files[0].replace("H,0", "H,00"))).report["posted"] == 0

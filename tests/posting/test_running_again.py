@@ -20,8 +20,8 @@ def test_the_same_name_and_bytes_get_the_same_response_and_post_nothing(feedport
 def test_a_used_name_with_other_bytes_is_refused(feedport, dry_run):
     feedport.post(row(), name="day.csv")
     result = feedport.post(row(points=5), name="day.csv", dry_run=dry_run)
-    assert (result.status, result.report["status"], result.response) == (1, "refused", None)
-    assert "accept_reused_names" in result.err
+    assert (result.status, result.report["status"]) == (1, "refused")
+    assert "accept_reused_names" in result.response
     assert feedport.balances()["1001"] == 10
 
 

@@ -27,9 +27,9 @@ def template_faults(template: Template) -> Iterator[Fault]:
     for record in template.records:
         for cause, remedy in _of_variant(record, template) if record.role == "body" else _of_record(record, template):
             yield f"record {record.name}: {cause}", remedy
-    matches = [*((f"the record {r.name}", r.match) for r in template.records), ("the rows", template.match)]
-    for (first, match), (second, other) in combinations(matches, 2):
-        if match == other and not _is_a_tree(template):
+    matches = [(f"the record {r.name}", r.match, r.role) for r in template.records]
+    for (first, match, _), (second, other, role) in combinations([*matches, ("the rows", template.match, BODY)], 2):
+        if match == other and role != "filler" and not _is_a_tree(template):
             yield f"{first} and {second} have the same `match`", "Give each its own."
     if template.sequence:
         yield from _of_sequence(template.sequence.source, template)

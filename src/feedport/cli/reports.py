@@ -104,12 +104,18 @@ class Reporter:
     storage: Storage
     wants_json: bool
     response: Path | None
-    has_failed: bool = False
+    _has_fault: bool = False
+    # A held file may be reported again, once its turn has come.
+    _errors: dict[int, str | None] = field(default_factory=dict)
     _saved: set[Path] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         if self.response:
             history.require_folder_for(self.response)
+
+    @property
+    def has_failed(self) -> bool:
+        return self._has_fault or any(self._errors.values())
 
     def report(self, reports: Iterable[Report]) -> None:
         for report in reports:
@@ -117,7 +123,7 @@ class Reporter:
                 self._run(report)
             else:
                 warn(report.text if isinstance(report, Notice) else str(report))
-                self.has_failed |= isinstance(report, FeedportError)
+                self._has_fault |= isinstance(report, FeedportError)
 
     def _run(self, run: RunRecord) -> None:
         if self.response and run.response:
@@ -131,7 +137,7 @@ class Reporter:
             say(summary(run) + (f" See why with `feedport runs show {run.id}`." if run.rejected else ""))
         if run.error:
             warn(run.error)
-        self.has_failed |= run.error is not None
+        self._errors[run.id] = run.error
 
     def _save(self, run: RunRecord, path: Path) -> None:
         if path.is_dir():

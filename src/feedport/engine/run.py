@@ -13,6 +13,7 @@ from feedport.core.threads import ahead, behind
 from feedport.engine.answers import Answers
 from feedport.engine.gate.admission import bad_share, check_name, check_not_denied, emptiness, pass_gate
 from feedport.engine.gate.failures import Failure, Held
+from feedport.engine.gate.sequence import number_in
 from feedport.engine.intake import original_path
 from feedport.engine.posting import Poster
 from feedport.engine.preprocessing import preprocess
@@ -69,6 +70,9 @@ class FileRun:
                 digest.update(written_keys)
                 self._progress(f"Reading {name}", source.tell(), path.stat().st_size)
         if process.sets_values:
+            # With a number of its own, a file is a later one even if its rows are those of an earlier.
+            if rule := self._plan.template.settings.sequence:
+                digest.update(str(number_in(self._reading.values[rule.source])).encode())
             stage.tie_keys_to(digest.hexdigest())
         if not self._mapper.identity.has_unique_key:
             stage.number_equal_rows()
