@@ -1,6 +1,7 @@
 import pytest
 
 from tests.gate.support import TEMPLATE, check, integration, lines, record, send, template, whole
+from tests.workbooks.support import workbook
 
 RECORDS = {"H": "H,1", "B": "B,1001", "D": "D,a,0", "C": "C,1", "T": "T,1,0", "?": "X,a,0"}
 
@@ -214,3 +215,18 @@ def test_a_first_line_that_nothing_tells_from_a_row_is_not_published(feedport, c
     result = feedport.try_apply(changed("header", match={"line": "first"}, **changes))
 
     assert "the first row of a file that lacks it would pass for it" in result.err
+
+
+def test_reprocessing_never_takes_other_rows_for_those_that_posted_under_their_numbers(feedport):
+    fields = [{"name": "member", "target": "loyaltyId"}, *template()["fields"][1:3], template()["fields"][-1]]
+    document = template(fields=fields, records=[], match=None)
+    text = workbook(sheets={name: [["member", "reference", "points"], ["1001", name, 5]] for name in "ab"})
+    feedport.apply(document | {"format": {"type": "excel", "sheet": "a"}}, integration())
+    run = send(feedport, text).report["run"]
+    feedport.apply(document | {"format": {"type": "excel", "sheet": "b"}})
+
+    again = feedport("runs", "reprocess", run, "--yes", "--json")
+
+    assert (again.report["status"], again.report["posted"]) == ("refused", 0)
+    assert "under another name" in again.err
+    assert send(feedport, text).report["posted"] == 1

@@ -164,6 +164,12 @@ class Template(Owned):
         """Whether even a file with no rows must hold something."""
         return self.format.needs_heading or any(record.required for record in self.with_role(*OF_FILE))
 
+    @property
+    def numbered_by(self) -> tuple[object, ...]:
+        """The settings that decide which row of a file a number stands for."""
+        part = self.format.model_dump(include={"sheet", "sheet_number", "rows"})
+        return self.format.counted_in, part, self.preprocessor is None
+
     def unguarded(self, *roles: str) -> set[str]:
         """The values of records that could be damaged past telling, and leave the others in order all the same."""
         is_closed = any(record.required for record in self.with_role("batch_footer"))

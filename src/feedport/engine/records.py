@@ -6,10 +6,13 @@ from typing import Literal, get_args
 
 import sqlalchemy as sa
 
+from feedport.catalog.plan import Plan
+from feedport.catalog.store import Catalog
 from feedport.core.clock import now
 from feedport.core.errors import Refusal
 from feedport.db.leases import is_held
 from feedport.db.schema import feed_files, items, outbox, run_logs, runs
+from feedport.db.storage import Storage
 
 # `stopped` is not stored: it is a running run whose worker is gone.
 Status = Literal["running", "stopped", "failed", "held", "no_processing", "completed", Refusal]
@@ -88,6 +91,11 @@ def find_runs(connection: sa.Connection, *where: sa.ColumnElement[bool], limit: 
 
 def get_run(connection: sa.Connection, run_id: int) -> RunRecord:
     return find_runs(connection, runs.c.id == run_id, limit=1)[0]
+
+
+def pinned_plan(storage: Storage, run: RunRecord) -> Plan:
+    with storage.database.read() as connection:
+        return Plan.of(Catalog(connection, storage.vault, run.catalog_version), run.integration)
 
 
 def has_passed(connection: sa.Connection, feed_file_id: int) -> bool:

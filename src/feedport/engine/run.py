@@ -11,7 +11,14 @@ from feedport.core.rules import together
 from feedport.core.spill import Scratch
 from feedport.core.threads import ahead, behind
 from feedport.engine.answers import Answers
-from feedport.engine.gate.admission import bad_share, check_name, check_not_denied, emptiness, pass_gate
+from feedport.engine.gate.admission import (
+    bad_share,
+    check_name,
+    check_not_denied,
+    check_numbering,
+    emptiness,
+    pass_gate,
+)
 from feedport.engine.gate.failures import Failure, Held
 from feedport.engine.gate.sequence import number_in
 from feedport.engine.intake import original_path
@@ -36,6 +43,8 @@ class FileRun:
 
     def go(self, *, only_preprocess: bool = False) -> None:
         try:
+            if not only_preprocess:
+                check_numbering(self._storage, self._run, self._plan.template.settings)
             if preprocessor := self._plan.template.settings.preprocessor:
                 self._run = preprocess(self._worker, preprocessor, is_test=only_preprocess)
             if only_preprocess or self._plan.template.settings.process is None:

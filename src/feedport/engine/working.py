@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-from feedport.catalog.plan import Plan
-from feedport.catalog.store import Catalog
 from feedport.core.errors import BadSetup, FeedportError, TakenOver, disk_faults
 from feedport.core.progress import Progress
 from feedport.core.spill import Scratch
 from feedport.db.storage import Storage
 from feedport.engine.intake import is_intact
-from feedport.engine.records import RunRecord, get_run
+from feedport.engine.records import RunRecord, get_run, pinned_plan
 from feedport.engine.run import FileRun
 from feedport.engine.worker import Worker
 
@@ -38,11 +36,6 @@ def _go(worker: Worker, progress: Progress, only_preprocess: bool) -> None:
         if run.token > 1:
             check_original(storage, run)
         FileRun(worker, pinned_plan(storage, run), scratch, progress).go(only_preprocess=only_preprocess)
-
-
-def pinned_plan(storage: Storage, run: RunRecord) -> Plan:
-    with storage.database.read() as connection:
-        return Plan.of(Catalog(connection, storage.vault, run.catalog_version), run.integration)
 
 
 def check_original(storage: Storage, run: RunRecord) -> None:

@@ -6,15 +6,16 @@ from decimal import Decimal
 import polars as pl
 import sqlalchemy as sa
 
-from feedport.catalog.documents import Integration
+from feedport.catalog.documents import Integration, Template
 from feedport.catalog.plan import Plan
 from feedport.core.errors import BadFile
 from feedport.db.database import upsert
-from feedport.db.schema import used_names
+from feedport.db.schema import runs, used_names
+from feedport.db.storage import Storage
 from feedport.engine.gate import sequence
 from feedport.engine.gate.failures import DENIED, Failure, Held, as_one
 from feedport.engine.reading import Reading
-from feedport.engine.records import RunRecord, has_passed, log
+from feedport.engine.records import RunRecord, find_runs, has_passed, log, pinned_plan
 from feedport.engine.worker import Worker
 
 
@@ -32,6 +33,16 @@ def check_name(connection: sa.Connection, run: RunRecord, integration: Integrati
     if user not in (None, run.feed_file_id):
         remedy = "Send it under a new name, or set the integration's `accept_reused_names`."
         raise BadFile(f"feed file {user} had this name and other content", at=run.file_name, remedy=remedy)
+
+
+def check_numbering(storage: Storage, run: RunRecord, template: Template) -> None:
+    """A line that has posted is known by its number, so another row under that number would pass for posted."""
+    with storage.database.read() as connection:
+        posted = (runs.c.feed_file_id == run.feed_file_id, runs.c.id < run.id, ~runs.c.dry_run, runs.c.posted > 0)
+        earlier = find_runs(connection, *posted, limit=1)
+    if earlier and pinned_plan(storage, earlier[0]).template.settings.numbered_by != template.numbered_by:
+        problem = f"rows of it posted in run {earlier[0].id}, with another format, sheet, `rows` or preprocessor"
+        raise BadFile(problem, at=run.file_name, remedy="Run it under another name, or undo that change.")
 
 
 def emptiness(integration: Integration, reading: Reading, rows: int) -> Iterator[Failure]:
