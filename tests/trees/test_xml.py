@@ -84,6 +84,7 @@ def test_arrays_take_repeated_elements_with_or_without_a_wrapper():
         ('<f><r a="1"/></f><f><r a="2"/></f>', "Extra content"),
         ("a,b", "line 1, column 1"),
         (b'<f><r a="\xe9"/></f>', "not well-formed"),
+        ('<?xml version="1.0" encoding="utf-16"?><f/>', "declares utf-16, but"),
         ('<f><x:r a="1"/></f>', "prefix x"),
         ('<f><r a="&nbsp;"/></f>', "nbsp"),
         ('<!DOCTYPE f SYSTEM "f.dtd"><f><r a="1&x;"/></f>', "'x' not defined"),

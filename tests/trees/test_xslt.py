@@ -113,3 +113,21 @@ def test_a_runaway_stylesheet_is_stopped(transform, monkeypatch, limit, most, st
 
     assert status == "xslt_failed"
     assert message in shown
+
+
+def test_plain_text_is_not_written_with_xmls_escapes(transform):
+    xslt = sheet('<xsl:value-of select="f"/>').replace('<xsl:output method="text"/>', "")
+
+    status, message = refusal(transform, xslt, "<f>B &amp; Co</f>")
+
+    assert status == "xslt_failed"
+    assert '<xsl:output method="text"/>' in message
+
+
+def test_text_is_written_in_its_encoding_or_not_at_all(transform):
+    xslt = sheet('<xsl:value-of select="f"/>', '<xsl:output encoding="US-ASCII"/>')
+
+    assert transform(xslt, "<f>B &amp; Co</f>") == "B & Co"
+    assert transform(xslt.replace("US-ASCII", "UTF-16LE"), "<f>B</f>") == "B\0"
+    assert "a character that US-ASCII lacks" in refusal(transform, xslt, "<f>Ł</f>")[1]
+    assert "nonsense" in refusal(transform, xslt.replace("US-ASCII", "nonsense"))[1]

@@ -12,7 +12,7 @@ from feedport.formats.trees.paths import Step
 from feedport.formats.trees.picking import Node, listed
 from feedport.formats.trees.places import Way
 from feedport.formats.trees.reader import Cursor
-from feedport.formats.xml.parsing import SAFE, NoOtherFile, check_doctype, malformed, xml_faults
+from feedport.formats.xml.parsing import SAFE, NoOtherFile, check_declaration, check_doctype, malformed, xml_faults
 from feedport.formats.xml.tokens import run_of
 
 FEED_BYTES = 128 << 10
@@ -73,6 +73,7 @@ def walk(source: Cursor, way: Way, claims: Sequence[Step], name: str) -> Iterato
     head = source.copy().read(LONGEST_RECORD)
     if len(head) < LONGEST_RECORD and not head.removeprefix(BOM_UTF8).strip():
         return
+    check_declaration(head, name)
     # Hearing of every element is slow, so the root's name is learnt first.
     first = _Tree(source.copy(), name, None).start()
     assert first is not None

@@ -43,6 +43,13 @@ def malformed(message: str, line: int, column: int, name: str) -> BadFile:
     return bad_xml(f"this is not well-formed XML ({cause.strip()[:200]})", at, "Correct it, and send it again.")
 
 
+def check_declaration(head: bytes, name: str) -> None:
+    """Programs that build XML as a string often declare UTF-16 and then save UTF-8. libxml2 names no such cause."""
+    if found := re.match(rb"(?i)<\?xml[^>]*encoding\s*=\s*['\"](utf-(?:16|32))", head):
+        problem = f"it declares {found[1].decode()}, but is not saved in that encoding"
+        raise bad_xml(problem, f"{name}, line 1", "Declare the one that it has, such as UTF-8.")
+
+
 def check_doctype(root: etree._Element, name: str) -> None:
     """Entities can blow up or name other files. Defaults of attributes would be lost."""
     tree = root.getroottree()
