@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import row
-from tests.posting.support import MILES, buy, integration, join, joiners, purchases, reprocess
+from tests.posting.support import MILES, answers, buy, integration, join, joiners, purchases, reprocess
 
 
 def bank(**grant):
@@ -32,6 +32,7 @@ def test_the_cap_holds_for_debits_too(feedport):
 def test_a_row_outside_the_grant_does_not_tell_who_is_a_member(feedport):
     feedport.apply(bank(schemes=[]), integration("bank", partner="bank"))
     assert post(feedport, row(), row("9")).codes == ["NP", "NP"]
+    assert answers(post(feedport, row(schemeId="0"), row("9", schemeId="0"))) == ["NF Scheme Not Found"] * 2
 
 
 def test_a_process_needs_its_grant(feedport):

@@ -160,7 +160,7 @@ class Activity(Process):
         terms, rules = self._terms, self._terms.permits(self.name)
         if terms.grant and not terms.grant.debit:
             rules.append(not_permitted(pl.col("points") < 0, "take points away"))
-        return [*rules, *terms.permits_amount()]
+        return [*rules, *terms.permits_amount(), *(unknown_scheme() if terms.grant else [])]
 
     def _not_found(self) -> list[Rule]:
         no_id, no_identity = unknown_member(self._terms)
