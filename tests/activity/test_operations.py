@@ -35,8 +35,9 @@ def test_an_operation_that_is_unknown_missing_or_at_odds_with_its_row_is_rejecte
 
 def test_the_type_redemption_never_adds_points(feedport):
     taken = ["purchase,100", "redemption,30", "REDEEM,1", "redemption,-2", "accrual,-3", "DEBIT,-4", "Auburn fair,5"]
-    doubtful = ["DEBIT,5", "refund,5", "Points redeemed,5", "POINTS_REDEMPTION,5", "sale_return,5"]
-    assert worded(feedport, "type")(*taken, *doubtful) == ["Y"] * 7 + [INVALID] * 5
+    doubtful = ["DEBIT,5", "refund,5", "Points redeemed,5", "POINTS_REDEMPTION,5", "sale_return,5", "Deduction,5"]
+    doubtful += ["withdrawal,5", "Clawback,5", "points forfeited,5"]
+    assert worded(feedport, "type")(*taken, *doubtful) == ["Y"] * 7 + [INVALID] * 9
     assert moved(feedport) == [100, -30, -1, -2, -3, -4, 5]
     assert journal(feedport, "entries")["type"][2] == "REDEEM"
 

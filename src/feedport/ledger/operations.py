@@ -26,7 +26,10 @@ WORDS = {
     Operation.REFUND: "refund|reversal",
     Operation.ADJUSTMENT: "adjustment",
 }
-HINTS = r"(?i)redempt|redeem|refund|revers|chargeback|(?:^|[^a-z])(?:burn(?:ed|t)?|debit|return|void|cancel|expir)"
+HINTS = (
+    r"(?i)redempt|redeem|refund|revers|chargeback|clawback|deduct|withdraw|forfeit"
+    r"|(?:^|[^a-z])(?:burn(?:ed|t)?|debit|return|void|cancel|expir)"
+)
 OPERATION = Check(
     lambda word: ~word.str.contains(f"^(?i:{'|'.join(WORDS.values())})$"),
     "is no operation. Send accrual, redemption, refund or adjustment, or map the word to one in the template.",
