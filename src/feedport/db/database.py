@@ -2,9 +2,9 @@
 
 import fcntl
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -78,11 +78,13 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def scratch_tables() -> sa.Connection:
-    """Empty tables in a temporary file that has no name, and that goes with the connection."""
-    connect = partial(sqlite3.connect, "", check_same_thread=False)
-    connection = sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool, hide_parameters=True).connect()
-    for pragma in ("page_size = 16384", "journal_mode = off", "cache_size = -32000"):
+def scratch_tables(folder: Path) -> sa.Connection:
+    """Empty tables in a file that loses its name once it is open, so that even a kill leaves no data behind."""
+    with tempfile.NamedTemporaryFile(dir=folder, suffix=".db") as file:
+        opened = sqlite3.connect(file.name, check_same_thread=False)
+    engine = sa.create_engine("sqlite://", creator=lambda: opened, poolclass=sa.NullPool, hide_parameters=True)
+    connection = engine.connect()
+    for pragma in ("page_size = 16384", "journal_mode = off", "synchronous = off", "cache_size = -32000"):
         connection.exec_driver_sql(f"PRAGMA {pragma}").close()
     metadata.create_all(connection, checkfirst=False)
     return connection

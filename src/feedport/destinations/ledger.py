@@ -39,7 +39,7 @@ class LedgerDestination:
         self, process: Process, directory: Directory, repeats: Repeats, feed_file: int, *, dry_run: bool
     ) -> None:
         self._process, self._directory, self._repeats, self._feed_file = process, directory, repeats, feed_file
-        self._overlay = Overlay() if dry_run else None
+        self._overlay = Overlay(directory.storage.files.drafts) if dry_run else None
         # A directory that lacks only what this run has enrolled, as long as the members are at these versions.
         self._good_enough: tuple[Directory, list[int]] | None = None
 

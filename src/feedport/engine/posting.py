@@ -33,9 +33,9 @@ class Poster:
         self._storage, run = worker.storage, worker.run
         self._process, self._scratch = (process := plan.process(run.started_at)), scratch
         self._repeats = Repeats(scratch, self._space, Postings(self._space, process.compared()))
-        database, expected = self._storage.database, sum(batch.valid for batch in stage.to_post())
+        expected = sum(batch.valid for batch in stage.to_post())
         self._destination = LedgerDestination(
-            process, Directory(database, expected), self._repeats, run.feed_file_id, dry_run=run.dry_run
+            process, Directory(self._storage, expected), self._repeats, run.feed_file_id, dry_run=run.dry_run
         )
         with self._storage.database.read() as connection:
             others = sa.select(runs.c.id).where(runs.c.feed_file_id == run.feed_file_id, runs.c.id != run.id)

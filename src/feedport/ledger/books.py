@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
@@ -137,6 +138,7 @@ class Books:
 class Overlay:
     """What the batches of a dry run would have changed so far."""
 
+    folder: Path
     added: pl.DataFrame = field(default_factory=pl.Schema({"account": pl.Int64, "points": pl.Int128}).to_frame)
     turnover: int = 0
     last_member: int = 0
@@ -176,7 +178,7 @@ class ScratchBooks(Books):
 
     def _changed(self) -> sa.Connection:
         if not self._overlay.tables:
-            self._overlay.tables = scratch_tables()
+            self._overlay.tables = scratch_tables(self._overlay.folder)
             weakref.finalize(self._overlay, self._overlay.tables.close)
         return self._overlay.tables
 

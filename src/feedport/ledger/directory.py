@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from feedport.core.frames import nulls
 from feedport.core.index import Index
 from feedport.db.bulk import fetch, listed
-from feedport.db.database import Database, counter
+from feedport.db.database import counter
 from feedport.db.schema import accounts, identities, loyalty_ids, members
+from feedport.db.storage import Storage
 
 # Whatever changes members, their names or the set of accounts raises this counter.
 VERSION = "members"
@@ -65,10 +66,10 @@ class Answers:
 class Directory:
     """The members as of one version. What it said holds only while `is_current`."""
 
-    def __init__(self, database: Database, expected: int) -> None:
+    def __init__(self, storage: Storage, expected: int) -> None:
         """`expected` is about how many rows will be asked about in all."""
-        self.database, self._expected = database, expected
-        with database.read() as connection:
+        self.storage, self._expected = storage, expected
+        with storage.database.read() as connection:
             self._versions = {name: counter(connection, name) for name in (VERSION, STATUSES)}
             self._size = last_member(connection) + counter(connection, ADDED_IDS)
         self._relies_on: frozenset[str] = frozenset()
@@ -79,7 +80,7 @@ class Directory:
         return all(counter(connection, name) == self._versions[name] for name in self._relies_on)
 
     def renewed(self) -> "Directory":
-        return Directory(self.database, self._expected)
+        return Directory(self.storage, self._expected)
 
     def find(self, listing: Listing, keys: pl.Series) -> pl.Series:
         if not keys.count():
@@ -91,7 +92,7 @@ class Directory:
     def _answers(self, listing: Listing, keys: pl.Series) -> Answers:
         if listing not in self._loaded:
             asked = self._expected * keys.count() // len(keys)
-            with self.database.read() as connection:
+            with self.storage.database.read() as connection:
                 if self._size > min(asked * ROWS_LOADED_PER_ROW_ASKED, MOST_ROWS_LOADED):
                     return Answers(listing.among(connection, keys))
                 self._loaded[listing] = Answers(listing.whole(connection))

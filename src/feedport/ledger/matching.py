@@ -1,6 +1,5 @@
 """Duplicate matching. A row or a member has a mark for each set of `match_fields` that it has all the values of."""
 
-import tempfile
 import weakref
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
@@ -40,17 +39,22 @@ def match_faults(sets: Sequence[Sequence[str]], targets: Collection[str]) -> Ite
 class Matcher:
     """Reads every profile once, and after that only new ones, unless another run changes some."""
 
+    _folder: Path
+    _stored: "Marks"
+    # A dry run's newcomers are in no table, so they outlast a new reading.
+    _pretended: "Marks"
+
     def __init__(self, sets: Sequence[Sequence[str]]) -> None:
         self.sets = {f"mark {n}": list(dict.fromkeys(names)) for n, names in enumerate(sets)}
-        # A dry run's newcomers are in no table, so they outlast a new reading.
-        self._stored, self._pretended = Marks(), Marks()
         self._version: int | None = None
         self._last_read = 0
 
     def start(self, directory: Directory) -> None:
         """The long reading comes before the first batch's turn, so that it holds up no other run."""
         if self.sets and self._version is None:
-            with directory.database.read() as connection:
+            self._folder = directory.storage.files.drafts
+            self._pretended = Marks(self._folder)
+            with directory.storage.database.read() as connection:
                 self._catch_up(connection)
 
     def marks(self, rows: pl.DataFrame) -> list[pl.Series]:
@@ -70,7 +74,7 @@ class Matcher:
 
     def _catch_up(self, connection: sa.Connection) -> None:
         if (version := counter(connection, PROFILES)) != self._version:
-            self._stored, self._version, self._last_read = Marks(), version, 0
+            self._stored, self._version, self._last_read = Marks(self._folder), version, 0
         query = sa.select(*(COLUMNS[name].label(name) for name in set(chain(*self.sets.values()))))
         last = last_member(connection)
         for first in range(self._last_read + 1, last + 1, PROFILES_PER_READ):
@@ -97,9 +101,9 @@ def _folded(text: pl.Series) -> pl.Series:
 class Marks:
     """A growing set of marks, in sorted runs. Past the first few, runs lie on disk."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         self._runs: list[pl.Series] = []
-        self._spill = Spill(scratch := Scratch(Path(tempfile.gettempdir())))
+        self._spill = Spill(scratch := Scratch(folder))
         weakref.finalize(self, scratch.close)
 
     def add(self, marks: list[pl.Series]) -> None:
