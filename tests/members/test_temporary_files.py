@@ -1,6 +1,5 @@
 """What a run keeps of members outside SQL lies in the home folder, whose disk the operator has chosen for it."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from unittest import mock
@@ -36,5 +35,5 @@ def nameless_files():
     names = set()
     for link in Path("/proc/self/fd").iterdir():
         with suppress(FileNotFoundError):
-            names.add(os.readlink(link))
+            names.add(str(link.readlink()))
     return {name for name in names if name.endswith("(deleted)")}

@@ -16,13 +16,13 @@ VALUES_PER_STATEMENT = 8_000
 def listed(values: pl.Series) -> sa.TableValuedAlias:
     """A table with the column `value`."""
     if values.dtype == pl.String:
-        return _table("[", _joined(_json(values)), "]")
+        return _table("[", _joined(json_text(values)), "]")
     return _table("[", values.to_frame().write_csv(include_header=False, line_terminator=",")[:-1], "]")
 
 
 def paired(keys: pl.Series, values: pl.Series) -> sa.TableValuedAlias:
     """A table with two columns of text: `key`, from whole numbers, and `value`."""
-    return _table("{", _joined(pl.concat_str(pl.lit('"'), keys, pl.lit('":'), _json(values))), "}")
+    return _table("{", _joined(pl.concat_str(pl.lit('"'), keys, pl.lit('":'), json_text(values))), "}")
 
 
 def fetch(connection: sa.Connection, query: sa.Select[Any]) -> pl.DataFrame:
@@ -60,6 +60,10 @@ def merged(stored: sa.ColumnElement[Any], given: sa.ColumnElement[Any]) -> sa.Co
     return sa.func.coalesce(sa.func.json_patch(stored, given), given, stored)
 
 
+def json_text(values: pl.Series | pl.Expr) -> pl.Expr:
+    return pl.struct(v=values).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
+
+
 def _dtype(column: sa.ColumnElement[Any]) -> type[pl.DataType]:
     return pl.String if isinstance(column.type, sa.String | sa.Date) else pl.Int64
 
@@ -73,10 +77,6 @@ def _split(column: sa.ColumnElement[Any], text: str | None) -> pl.Series:
     if text is None:
         return pl.Series(column.key, dtype=dtype)
     return guarded_lines(GUARD + text.encode()).cast(dtype).alias(column.key or "")
-
-
-def _json(values: pl.Series) -> pl.Expr:
-    return pl.struct(v=values).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
 
 
 def _joined(parts: pl.Expr) -> str:

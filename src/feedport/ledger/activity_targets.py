@@ -3,13 +3,13 @@
 import polars as pl
 
 from feedport.ledger.accounts import MOST_POINTS
+from feedport.ledger.activity_types import NUMBERS
 from feedport.ledger.naming import NAMING
 from feedport.ledger.operations import OPERATION
 from feedport.ledger.process import Check, Target
 
 MOMENT = pl.Datetime("us", "UTC")
 EXACT = pl.Decimal(38, 10)
-NUMBERS = ("integer", "number")
 
 NOT_ZERO = Check(lambda value: value == 0, "moves no points. Send a number other than zero.")
 WHOLE_POINTS = (

@@ -10,8 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from feedport import values
 from feedport.core.settings import Settings
 
-NUMERIC = ("integer", "number")
-SETTINGS_OF_TYPES = {"allowed": ("string", *NUMERIC), "pattern": ("string",), "minimum": NUMERIC, "maximum": NUMERIC}
+NUMBERS = ("integer", "number")
+SETTINGS_OF_TYPES = {"allowed": ("string", *NUMBERS), "pattern": ("string",), "minimum": NUMBERS, "maximum": NUMBERS}
 
 
 class Attribute(Settings):

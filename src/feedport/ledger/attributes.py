@@ -1,6 +1,5 @@
 """Checking custom activities' attributes against their types, and spelling them one way."""
 
-import json
 from collections.abc import Iterator
 
 import polars as pl
@@ -8,7 +7,8 @@ import polars as pl
 from feedport.core.frames import nulls, spread
 from feedport.core.rules import masked, shown
 from feedport.ledger.activity_targets import EXACT
-from feedport.ledger.activity_types import NUMERIC, Attribute
+from feedport.ledger.activity_types import NUMBERS, Attribute
+from feedport.ledger.open_targets import given_attributes, json_object, json_string
 from feedport.ledger.terms import Terms
 from feedport.values.readers import Fault, first_fault
 
@@ -17,7 +17,7 @@ READ = pl.Schema({"attributes": pl.String(), "attribute_fault": pl.String()})
 
 def read_attributes(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """For each row, `attributes` as a JSON object in order of name, and the `attribute_fault` that rejects it."""
-    given = rows["attributes"].struct.unnest() if rows["attributes"].dtype == pl.Struct else pl.DataFrame()
+    given = given_attributes(rows)
     declared = rows.select("type").with_row_index().filter(pl.col("type").is_in(list(terms.activity_types)))
     read, positions = [READ.to_frame()], [declared["index"].clear()]
     for (name,), some in declared.partition_by("type", as_dict=True).items():
@@ -28,7 +28,7 @@ def read_attributes(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
 
 
 def _of_type(name: str, texts: dict[str, pl.Series], count: int, terms: Terms) -> pl.DataFrame:
-    members: list[pl.Expr] = [pl.lit(nulls(count, pl.String))]
+    members: dict[str, pl.Expr] = {}
     faults: list[Fault] = []
     for attribute in sorted(terms.activity_types[name].attributes, key=lambda attribute: attribute.name):
         text, target = texts.pop(attribute.name, nulls(count, pl.String)), f"attributes.{attribute.name}"
@@ -38,7 +38,7 @@ def _of_type(name: str, texts: dict[str, pl.Series], count: int, terms: Terms) -
             )
         if text.count():
             # A field that is a number has read the partner's spelling already.
-            parsed = attribute.parse(text, terms.zone, "." if terms.filled.get(target) in NUMERIC else None)
+            parsed = attribute.parse(text, terms.zone, "." if terms.filled.get(target) in NUMBERS else None)
             start = (
                 pl.lit(f"Attribute {attribute.name}:"),
                 (masked if target in terms.sensitive else shown)(pl.lit(text)),
@@ -47,14 +47,14 @@ def _of_type(name: str, texts: dict[str, pl.Series], count: int, terms: Terms) -
                 faults.append(
                     (fails, pl.concat_str(*start, pl.lit(why) if isinstance(why, str) else why, separator=" "))
                 )
-            members.append(pl.concat_str(pl.lit(json.dumps(attribute.name) + ":"), _json(attribute, parsed.values)))
+            members[attribute.name] = _json(attribute, parsed.values)
     for stray, text in texts.items():
         reason = f"The type {name} has no attribute {stray}. Leave it empty, or have it declared."
         faults.append((pl.lit(text.is_not_null()), reason))
     # A reason takes long to make, and most rules reject nothing.
     faults = [(fails, reason) for fails, reason in faults if pl.select(fails.any()).item()]
-    joined = pl.concat_str(members, separator=",", ignore_nulls=True)
-    return pl.select(attributes=pl.concat_str(pl.lit("{"), joined, pl.lit("}")), attribute_fault=first_fault(faults))
+    rows = nulls(count, pl.String).to_frame("attributes")
+    return rows.with_columns(attributes=json_object(members), attribute_fault=first_fault(faults))
 
 
 def _checks(attribute: Attribute, value: pl.Expr, why: pl.Series | None) -> Iterator[Fault]:
@@ -76,7 +76,7 @@ def _json(attribute: Attribute, values: pl.Series) -> pl.Expr:
     value = pl.lit(values)
     match attribute.type:
         case "string":
-            return pl.when(value.is_not_null()).then(pl.struct(v=value).struct.json_encode().str.slice(5).str.head(-1))
+            return json_string(value)
         case "number":
             return value.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
         case "date":

@@ -9,7 +9,8 @@ from feedport.core.rules import Judged, Rule
 from feedport.journal.keys import JOINER, fingerprint
 from feedport.journal.segments import Kind
 from feedport.ledger.activity import Activity
-from feedport.ledger.activity_targets import NUMBERS, TARGETS, WHOLE_POINTS
+from feedport.ledger.activity_targets import TARGETS, WHOLE_POINTS
+from feedport.ledger.activity_types import NUMBERS
 from feedport.ledger.attributes import read_attributes
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory

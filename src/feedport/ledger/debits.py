@@ -48,20 +48,26 @@ def tight_accounts(rows: pl.DataFrame, books: Books) -> pl.DataFrame:
     return reach.select("account", balance=balance.cast(pl.Int64)).filter(tight)
 
 
+def move(balances: list[int], slot: int | None, points: int, floor: int) -> bool:
+    """Add points to a balance if it stays in bounds. An account with no slot cannot refuse them."""
+    if slot is not None:
+        after = balances[slot] + points
+        if after < floor if points < 0 else after > MOST_POINTS:
+            return False
+        balances[slot] = after
+    return True
+
+
 def _take_turns(turns: pl.DataFrame, balances: list[int]) -> list[int]:
-    """A row with no slot is on an account that cannot refuse it. It is here for the key that it uses up."""
+    """A row with no slot is here for the key that it uses up."""
     refused = []
     used: set[int] = set()
     columns = (turns[name].to_list() for name in ("slot", "points", "floor", "twin"))
     for position, (slot, points, floor, twin) in enumerate(zip(*columns, strict=True)):
         if twin in used:
             continue
-        if slot is not None:
-            after = balances[slot] + points
-            if after < floor if points < 0 else after > MOST_POINTS:
-                refused.append(position)
-                continue
-            balances[slot] = after
-        if twin is not None:
+        if not move(balances, slot, points, floor):
+            refused.append(position)
+        elif twin is not None:
             used.add(twin)
     return refused

@@ -17,7 +17,7 @@ from feedport.db.schema import profiles
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory, last_member
 from feedport.ledger.profile import COLUMNS, PROFILE, PROFILES
-from feedport.ledger.upkeep import fingerprint
+from feedport.ledger.upkeep import row_fingerprint
 
 # The others have defaults, which most members share.
 MATCHED = [name for name in PROFILE if name not in ("enrolDate", "memberType")]
@@ -88,7 +88,7 @@ def _marks(values: pl.DataFrame) -> pl.Series:
         return nulls(values.height, pl.UInt64)
     folded = pl.DataFrame(map(_folded, values))
     is_whole = pl.all_horizontal(pl.all().str.len_bytes() > 0)
-    return folded.select(pl.when(is_whole).then(fingerprint(folded))).to_series()
+    return folded.select(pl.when(is_whole).then(row_fingerprint(folded))).to_series()
 
 
 def _folded(text: pl.Series) -> pl.Series:

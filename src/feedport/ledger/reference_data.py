@@ -9,6 +9,7 @@ from feedport.db.bulk import merged
 from feedport.db.schema import reference_data
 from feedport.ledger.books import Books
 from feedport.ledger.directory import Directory
+from feedport.ledger.open_targets import given_attributes, json_object, json_string
 from feedport.ledger.process import Target
 from feedport.ledger.texts import NAME_CHECKS, TEXT_CHECKS
 from feedport.ledger.upkeep import Upkeep, latest
@@ -37,8 +38,7 @@ class ReferenceData(Upkeep):
     sets_values: ClassVar[bool] = True
 
     def resolve(self, rows: pl.DataFrame, directory: Directory) -> Judged:
-        given = rows["attributes"].struct.unnest() if rows["attributes"].dtype == pl.Struct else pl.DataFrame()
-        attributes = [column.alias(ATTRIBUTE + column.name) for column in given]
+        attributes = [column.alias(ATTRIBUTE + column.name) for column in given_attributes(rows)]
         names = [column.name for column in attributes]
         rules = [
             Rule(check.fails(pl.col(name)), "BR", f"Invalid {name}", f"The value of {name} {check.why}")
@@ -50,19 +50,8 @@ class ReferenceData(Upkeep):
     def apply(self, rows: pl.DataFrame, books: Books) -> None:
         attributes = [name for name in rows.columns if name.startswith(ATTRIBUTE)]
         rows = latest(rows.select(*COLUMNS, *attributes), "kind", "code")
-        rows = rows.select(*COLUMNS, attributes=_json_object(attributes))
+        members = {name.removeprefix(ATTRIBUTE): json_string(pl.col(name)) for name in attributes}
+        rows = rows.select(*COLUMNS, attributes=json_object(members).replace("{}", None))
         # Rows that leave `active` out go apart from the others, so that a new one takes the column's default.
         for some in rows.with_columns(says=pl.col("active").is_null()).partition_by("says", include_key=False):
             books.put(reference_data, some, {"attributes": merged})
-
-
-def _json_object(names: list[str]) -> pl.Expr:
-    """Of the attributes that are not empty, or else null."""
-    if not names:
-        return pl.lit(None, pl.String)
-    pairs = (pl.struct(pl.col(name).alias(name.removeprefix(ATTRIBUTE))).struct.json_encode() for name in names)
-    inner = [
-        pl.when(pl.col(name).is_not_null()).then(pair.str.slice(1).str.head(-1))
-        for name, pair in zip(names, pairs, strict=True)
-    ]
-    return ("{" + pl.concat_str(inner, separator=",", ignore_nulls=True) + "}").replace("{}", None)

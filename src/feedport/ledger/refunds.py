@@ -12,7 +12,7 @@ from feedport.core.frames import spread
 from feedport.core.index import Index
 from feedport.core.rules import Rule, judge, without
 from feedport.ledger.accounts import ACCOUNT, MOST_POINTS
-from feedport.ledger.debits import bounds_rules, or_twins, tight_accounts
+from feedport.ledger.debits import bounds_rules, move, or_twins, tight_accounts
 from feedport.ledger.directory import INACTIVE
 from feedport.ledger.operations import IS_REFUND
 from feedport.ledger.originals import FACT, LINK, Role, facts_of
@@ -127,7 +127,7 @@ class _Taker:
         if twin in self._used:
             return False, None, None
         if question is None:
-            posts = self._move(slot, points, floor)
+            posts = move(self._balances, slot, points, floor)
         else:
             candidate = self._answers[question]
             left = 0 if candidate in (None, AMBIGUOUS) else self._left[candidate]
@@ -140,17 +140,10 @@ class _Taker:
 
     def _reverse(self, candidate: int, amount: int, left: int) -> bool:
         points, floor = -amount if left > 0 else amount, -MOST_POINTS if self._may_overdraw[candidate] else 0
-        if amount > abs(left) or amount > self._most_points or not self._move(self._slots[candidate], points, floor):
+        fits = amount <= abs(left) and amount <= self._most_points
+        if not (fits and move(self._balances, self._slots[candidate], points, floor)):
             return False
         self._left[candidate] = left + points
-        return True
-
-    def _move(self, slot: int | None, points: int, floor: int) -> bool:
-        if slot is not None:
-            after = self._balances[slot] + points
-            if after < floor if points < 0 else after > MOST_POINTS:
-                return False
-            self._balances[slot] = after
         return True
 
     def _offer(self, candidate: int, questions: list[int]) -> None:

@@ -40,7 +40,7 @@ class Upkeep(Process):
     def _resolved(self, rows: pl.DataFrame, rules: list[Rule], content: Sequence[str], *more: str) -> Judged:
         """The grant comes first, so that a row outside it cannot tell who is a member."""
         rows = rows if "scheme" in rows else rows.with_columns(scheme=pl.lit(None, pl.Int64))
-        rows = rows.with_columns(content=fingerprint(rows.select(*content)))
+        rows = rows.with_columns(content=row_fingerprint(rows.select(*content)))
         keep = list(dict.fromkeys(["row", "line", *KEYS, "content", *content, *more]))
         return judge(rows, [*self._terms.permits(self.name), *rules], keep)
 
@@ -49,7 +49,7 @@ class Upkeep(Process):
         return self._resolved(with_members(rows, directory), list(rules), ["member", *content])
 
 
-def fingerprint(rows: pl.DataFrame) -> pl.Expr:
+def row_fingerprint(rows: pl.DataFrame) -> pl.Expr:
     """64 bits of each row's values and their columns' names. It is stored, and an empty value adds nothing to it."""
 
     def part(name: str) -> pl.Expr:
