@@ -77,9 +77,11 @@ def copied(programme, as_if_large):
 
 
 def fields(process, keyed):
+    """The model generates no IDs, so an enrolment must give one."""
     return [
         {"name": f"c{n}", "target": target, "type": "integer" if target == "value" else "string"}
         | ({"unique_key": keyed, "target": target if keyed else None} if n == 4 else {})
+        | {"required": (process, target) == ("enrolment", "loyaltyId")}
         for n, target in enumerate(TARGETS[process])
     ]
 
