@@ -40,3 +40,12 @@ def test_a_total_may_take_only_some_rows(feedport):
         column("count", when="${response.code:equals('NF')}"),
     ]
     assert lines(feedport, delimited(column("status"), footer_records=records(footer)))[-1] == "12,2,1.5,1"
+
+
+def test_a_number_is_read_as_its_field_reads_it(feedport):
+    footer = [column("sum", "amount", when="${amount:lt(0)}")]
+    layout = delimited(formula("exp{hdr{amount} * 2}"), formula("${amount}"), footer_records=records(footer))
+    amount = {"name": "amount", "type": "integer", "sign": "overpunch"}
+    rows = "member,points,amount\n1001,5,7\n1001,5,12J\n"
+    response = respond(feedport, layout, rows, amount, integration={"batch_rows": 1})
+    assert response.decode().splitlines() == ["14,7", "-242,12J", "-121"]

@@ -9,6 +9,7 @@ import polars as pl
 from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
 from feedport.core.rules import Rule, judge, together, without
+from feedport.expressions import Reading
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
 from feedport.mapping.deriving import Deriver, Rows
@@ -16,6 +17,7 @@ from feedport.mapping.fields import InputField, columns_of
 from feedport.mapping.graph import Graph, Slot
 from feedport.mapping.identity import Identity
 from feedport.mapping.lacks import lacks
+from feedport.mapping.readings import readings
 from feedport.mapping.rules import BROKEN, Rules
 from feedport.mapping.targets import filling, listed
 from feedport.mapping.transforms.base import NUMBERS, Context
@@ -109,6 +111,13 @@ class Mapper:
         slot = self._graph.named[name]
         is_bad = pl.col(slot.why).is_not_null() if _is_as_sent(slot) else self._rules.failed(slot)
         return mapped.every.frame.select(is_bad | BROKEN.fails).to_series() & self.parsed(mapped, name).is_null()
+
+    def readings(self, mapped: Mapped, name: str) -> dict[Reading, pl.Series]:
+        """What a field makes of its cell in every row. All blocks give the same kinds."""
+        slot, frame = self._graph.named[name], mapped.every.frame
+        is_number = slot.cell.type in NUMBERS or slot.field.decimal_mark
+        kinds = (Reading.NUMBER, Reading.FAULT) if is_number else ()
+        return dict.fromkeys(kinds, nulls(frame.height, pl.String)) | readings(frame, slot)
 
     def holds(self, mapped: Mapped, condition: str) -> pl.Series:
         """Whether an expression on the row's own cells is true, in every row. It is false where it fails."""

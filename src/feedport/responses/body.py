@@ -7,7 +7,7 @@ from itertools import groupby
 import polars as pl
 
 from feedport.core.rules import Code, on_lines
-from feedport.expressions import compiled
+from feedport.expressions import Reading, compiled
 from feedport.responses.columns import OF_A_ROW, OF_AN_OUTCOME
 from feedport.responses.facts import Facts
 from feedport.responses.form import Form
@@ -97,7 +97,12 @@ class Body:
         return pl.select(self._form.written(slot, values, self._facts.zone)).to_series()
 
     def _inputs(self, expression: str | None, rows: Answered) -> pl.DataFrame:
-        return rows.echo.select("line").with_columns(self._named(n, rows).alias(n) for n in names_in(expression))
+        names = names_in(expression)
+        readings = [kind.column(name) for name in names for kind in Reading]
+        return rows.echo.select("line").with_columns(
+            *(self._named(name, rows).alias(name) for name in names),
+            *(rows.echo[f"field {label}"].alias(label) for label in readings if f"field {label}" in rows.echo),
+        )
 
     def _named(self, name: str, rows: Answered) -> pl.Series | pl.Expr:
         if f"field {name}" in rows.echo:

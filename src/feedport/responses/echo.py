@@ -32,6 +32,9 @@ class Echo:
         columns = [self._column(slot, read).alias(number) for number, slot in self._echoed.items()]
         amounts = [self._amounts(column, read).alias(name) for name, column in self._summed.items()]
         named = [self._for_expressions(name, read).alias(f"field {name}") for name in self._named]
+        for name in sorted(self._named & self._mapper.columns.keys()):
+            readings = self._mapper.readings(read.mapped, name)
+            named += [values.alias(kind.column(f"field {name}")) for kind, values in readings.items()]
         return read.block.lines.to_frame("line").with_columns(*columns, *amounts, *named)
 
     def _column(self, slot: Slot, read: Read) -> pl.Expr:
