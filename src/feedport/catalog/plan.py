@@ -1,6 +1,6 @@
 """Everything in the catalog that one integration's runs go by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
@@ -35,6 +35,18 @@ class Plan:
     def space(self) -> KeySpace:
         process, own = self.template.settings.process, self.integration.settings.namespace
         return KeySpace(self.partner.id, f"{process}:{own}" if own else f"{process}/ledger")
+
+    @property
+    def hashed_space(self) -> KeySpace:
+        """As keys hold it. One list of members is other rows for a template that gives it another segment or scheme."""
+        process, fields, space = self.process_type, self.template.settings.fields, self.space
+        if not process.is_repeatable or (not process.sets_values and any(field.unique_key for field in fields)):
+            return space
+        constants = (field for field in fields if field.target and not field.has_text and not field.generate)
+        parts = sorted(
+            f.model_dump_json(include={"target", "default", "transform"}, exclude_defaults=True) for f in constants
+        )
+        return replace(space, namespace="".join([space.namespace, *parts]))
 
     @property
     def process_type(self) -> type[Process]:

@@ -90,7 +90,7 @@ class FileRun:
     def _part(self, read: Read) -> tuple[Part, bytes]:
         """With it goes what its rows add to the digest of the file, where that is needed."""
         mapped, written_keys = read.mapped, b""
-        keys = self._mapper.keys(mapped, self._plan.space)
+        keys = self._mapper.keys(mapped, self._plan.hashed_space)
         if self._plan.process_type.sets_values:
             whole = keys if self._mapper.identity.covers_all else self._mapper.whole_row_keys(mapped)
             written_keys = whole.write_csv(include_header=False).encode()

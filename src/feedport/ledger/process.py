@@ -95,6 +95,8 @@ class Process(Protocol):
     bytes_per_row: ClassVar[int]
     # Whether it only sets values. Then a key holds the digest of its file's rows, so a later file may set one again.
     sets_values: ClassVar[bool] = False
+    # Whether a row can do no harm a second time. Then its key may hold its template's constants too.
+    is_repeatable: ClassVar[bool] = False
     # The parameters that an integration may set.
     takes: ClassVar[tuple[str, ...]] = ()
 

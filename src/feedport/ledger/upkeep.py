@@ -27,6 +27,7 @@ class Upkeep(Process):
     """The journal keeps a row's key and a fingerprint of its content. What it says goes to SQL alone."""
 
     content: ClassVar[pl.Schema] = pl.Schema({"content": pl.UInt64})
+    is_repeatable: ClassVar[bool] = True
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms

@@ -27,9 +27,10 @@ class Identity:
         self.columns = [slot.parsed for slot in graph.slots] + [s.text for s in graph.own if s.field.auto_fix]
 
     def ingredients(self) -> list[Slot]:
-        """The slots whose values a key depends on."""
-        is_whole = not self.unique or any(slot.field.generate for slot in self.unique)
-        return self._with_text({*self.unique, *(self.whole_row if is_whole else ())}, made_up=True)
+        """The slots whose values a key, or a generated ID, depends on."""
+        made = [slot for slot in self._graph.own if slot.field.generate]
+        is_whole = not self.unique or made
+        return self._with_text({*self.unique, *made, *(self.whole_row if is_whole else ())}, made_up=True)
 
     def generated(self, rows: pl.DataFrame, slot: Slot, tidy: bool) -> pl.Series:
         """A field's parsed values, with a reference made up wherever it is empty."""
