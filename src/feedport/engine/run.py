@@ -1,6 +1,5 @@
 """The way of a file, from its kept original to its response."""
 
-import hashlib
 from collections.abc import Iterator
 from functools import partial
 
@@ -20,14 +19,13 @@ from feedport.engine.gate.admission import (
     pass_gate,
 )
 from feedport.engine.gate.failures import Failure, Held
-from feedport.engine.gate.sequence import number_in
-from feedport.engine.intake import original_path
 from feedport.engine.posting import Poster
 from feedport.engine.preprocessing import preprocess
 from feedport.engine.reading import Reading, context_of
-from feedport.engine.stage import Part, Stage
+from feedport.engine.stage import Stage
+from feedport.engine.staging import Staging
 from feedport.engine.worker import Worker
-from feedport.responses.writer import Read, WriteRows
+from feedport.responses.writer import WriteRows
 
 
 class FileRun:
@@ -39,7 +37,7 @@ class FileRun:
         context = context_of(self._storage, plan.partner.settings.time_zone, self._run.started_at)
         filters = [self._integration.filter] if self._integration.filter else []
         self._reading = Reading(plan.template.settings, context, self._run.file_name, filters)
-        self._mapper, self._answers = self._reading.mapper, Answers(worker, plan, self._reading)
+        self._answers = Answers(worker, plan, self._reading)
 
     def go(self, *, only_preprocess: bool = False) -> None:
         try:
@@ -49,7 +47,8 @@ class FileRun:
                 self._run = preprocess(self._worker, preprocessor, is_test=only_preprocess)
             if only_preprocess or self._plan.template.settings.process is None:
                 return self._worker.end("no_processing")
-            stage = self._read()
+            staging = Staging(self._plan, self._reading, self._answers.responder)
+            stage = staging.stage(self._run, self._storage.files, self._scratch, self._progress)
             check_not_denied(self._run)
             with self._storage.database.read() as connection:
                 check_name(connection, self._run, self._integration)
@@ -63,39 +62,6 @@ class FileRun:
                 raise
             return self._answers.refuse(error)
         return self._worker.end("completed", response=self._answer(stage), response_name=response_name)
-
-    def _read(self) -> Stage:
-        run, process, digest = self._run, self._plan.process_type, hashlib.sha256()
-        stage = Stage(
-            self._scratch, self._integration.batch_rows, run.checkpoint, self._plan.process(run.started_at).row_bytes()
-        )
-        path, name = (
-            self._storage.files.path(original_path(run.output_sha256 or run.sha256)),
-            run.output_name or run.file_name,
-        )
-        with path.open("rb") as source, self._reading.blocks(source, name, self._part) as parts:
-            for part, written_keys in parts:
-                stage.add(part)
-                digest.update(written_keys)
-                self._progress(f"Reading {name}", source.tell(), path.stat().st_size)
-        if process.sets_values:
-            # With a number of its own, a file is a later one even if its rows are those of an earlier.
-            if rule := self._plan.template.settings.sequence:
-                digest.update(str(number_in(self._reading.values[rule.source])).encode())
-            stage.tie_keys_to(digest.hexdigest())
-        if not self._mapper.identity.has_unique_key:
-            stage.number_equal_rows()
-        return stage
-
-    def _part(self, read: Read) -> tuple[Part, bytes]:
-        """With it goes what its rows add to the digest of the file, where that is needed."""
-        mapped, written_keys = read.mapped, b""
-        keys = self._mapper.keys(mapped, self._plan.hashed_space)
-        if self._plan.process_type.sets_values:
-            whole = keys if self._mapper.identity.covers_all else self._mapper.whole_row_keys(mapped)
-            written_keys = whole.write_csv(include_header=False).encode()
-        rows, details = self._mapper.for_process(mapped)
-        return Part(self._answers.responder.echo(read), rows, keys, details, mapped.rejected), written_keys
 
     def _failures(self, stage: Stage) -> Iterator[Failure]:
         yield from self._reading.failures
