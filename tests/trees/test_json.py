@@ -215,3 +215,9 @@ def test_nor_is_a_number_in_a_header(blank, mark):
     result = check(blank, '{"r":1.125,"rows":[{"a":1}]}', "json", fields, "rows", records=[top])
 
     assert float(result.report["rate"]) == 1.125
+
+
+def test_implied_decimals_apply_to_a_number_with_no_point(blank, kind):
+    fields = [{"name": "a", "type": "number", "implied_decimals": 3}]
+
+    assert check(blank, whole(kind, '{"a":1125}', '{"a":1.125}'), kind, fields).lines == [{"a": "1.125"}] * 2

@@ -179,3 +179,11 @@ def test_any_sheet_reads_as_fastexcel_reads_it_however_its_xml_is_written(blank,
     for change in changes:
         parts = {name: re.sub(*change, data) for name, data in parts_of(content).items()}
         assert list(map(tuple, cells(read(blank, packed(parts), "a", "b", "c")))) == expected
+
+
+def test_an_expression_reads_a_number_cell_as_that_number(blank):
+    double = {"type": "expression", "expression": "${a:multiply(2)}"}
+    fields = [{"name": "a", "type": "number", "decimal_mark": ",", "transform": double}]
+    blank.apply({"kind": "template", "name": "t", "format": {"type": "excel"}, "fields": fields})
+
+    assert blank("check", "t", blank.write(workbook(["a"], [1.125]))).lines == [{"a": "2.25"}]

@@ -237,7 +237,8 @@ def columns_of(fields: Sequence[InputField]) -> dict[str, Column]:
 def _column(field: InputField) -> Column:
     needed = (field.required and field.default is None) or (field.unique_key and not field.generate)
     column = Column(field.names[1:], needed, field.cell_type, field.start, field.length, field.path)
-    return replace(column, decimal_mark=field.decimal_mark, date_format=field.date_format)
+    mark = "." if field.implied_decimals else field.decimal_mark
+    return replace(column, decimal_mark=mark, date_format=field.date_format)
 
 
 def _in_item(array: InputField, number: int, child: InputField, is_shared: bool) -> Column:

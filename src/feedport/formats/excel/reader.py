@@ -171,7 +171,7 @@ def rows_of(grid: Grid, left: int | None = None) -> list[Row]:
 
 def _texts(grid: Grid, place: int, column: Column | None) -> pl.Series:
     texts = grid.column(place)
-    if column is None or column.type == "string":
+    if column is None or (column.type == "string" and not column.decimal_mark):
         return texts
     return for_field(column, texts, grid.column(place, "is_number"), grid.column(place, "is_date"))
 

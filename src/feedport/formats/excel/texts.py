@@ -12,6 +12,7 @@ from feedport.core.columns import Column
 from feedport.core.date_patterns import to_strftime
 from feedport.core.frames import GUARD, guarded_lines
 from feedport.formats.excel.markup import Damaged, unescaped
+from feedport.formats.numbers import spelt_for
 
 DIGITS = 15
 DAY = 86_400_000
@@ -161,14 +162,10 @@ def _moments(days: pl.Series, form: str, is_1904: bool) -> pl.Series:
 
 def for_field(column: Column, text: pl.Series, is_number: pl.Series, is_date: pl.Series) -> pl.Series:
     """A field's settings say how its text cells are written, so real numbers and dates are spelt to suit them."""
-    if column.type in ("integer", "number") and column.decimal_mark != ".":
-        # With no decimal mark, 1.234 could be a thousand and more.
-        change = (r"\.", ",") if column.decimal_mark else (r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$", "${1}0")
-        return text.str.replace(*change).zip_with(is_number.fill_null(False), text)
     if column.date_format and re.search("y.*d.*M", re.sub("'[^']*'", "", column.date_format)):
         # Any other pattern takes ISO 8601 too.
         whole = (text + " 00:00:00").str.head(len("2026-01-31 00:00:00"))
         moment = whole.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)
         spelt = moment.dt.to_string(re.sub("%:?z", "", to_strftime(column.date_format)))
         return spelt.zip_with(is_date.fill_null(False) & spelt.is_not_null(), text)
-    return text
+    return spelt_for(column, text, is_number)
