@@ -161,3 +161,14 @@ def test_the_manual_shows_what_infer_prints(blank):
 
     assert blank("infer", blank.write(content, "purchases.csv")).out == yaml_in("drafts.md")
     assert len(drafted(blank, content).rows) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "member,points,scheme,Txn Type\n1,5,s,earn\n1,3,s,redemption\n",
+        '<F><Earn member="1" points="5" scheme="s"/><Burn member="1" points="3" scheme="s"/></F>',
+    ],
+)
+def test_no_process_is_guessed_where_some_rows_may_take_points(blank, text):
+    assert "process" not in drafted(blank, text).draft

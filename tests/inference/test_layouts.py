@@ -244,3 +244,30 @@ def test_long_lists_in_batches_are_the_rows(blank):
     batches = {"batches": [{"number": n, "rows": [{"id": 1}] * 30} for n in range(2)]}
 
     assert len(drafted(blank, json.dumps(batches)).rows) == 60
+
+
+@pytest.mark.parametrize("top", ["sep=;", "H;20260131"])
+def test_a_decimal_comma_is_no_separator(blank, top):
+    rows = drafted(blank, f"{top}\ncard;amount;note\n007;1,50;a\n008;2,25;b\n").rows
+
+    assert rows == [{"card": "007", "amount": "1.5", "note": "a"}, {"card": "008", "amount": "2.25", "note": "b"}]
+
+
+def test_a_ruled_line_is_no_row(blank):
+    found = drafted(blank, "Card    Name      Points\n------  --------  ------\n107     Member A      15\n")
+
+    assert found.rows == [{"Card": "107", "Name": "Member A", "Points": 15}]
+
+
+def test_an_xml_row_keeps_its_own_text(blank):
+    rows = drafted(blank, '<Feed><Points id="1">5</Points><Points id="2">6</Points></Feed>').rows
+
+    assert rows == [{"Points": 5, "id": "1"}, {"Points": 6, "id": "2"}]
+
+
+@pytest.mark.parametrize("text", ["[[1,2],[3,4]]", '{"data":[[1,2],[3,4]]}'])
+def test_json_rows_need_names(blank, text):
+    result = blank("infer", blank.write(text))
+
+    assert (result.status, result.out) == (1, "")
+    assert "no values with names" in result.err

@@ -19,6 +19,9 @@ STAND_IN = "\x02"
 def separator_of(head: str) -> str | None:
     """The one that gives most rows the same number of cells, if any does."""
     fits = {mark: _fit(head, mark) for mark in (*_long_separators(head), *SEPARATORS) if mark in head}
+    if any(fit > 0.5 for mark, fit in fits.items() if mark != ",") and not re.search(r"(?<!\d),|,(?!\d)", head):
+        # The commas are all inside numbers.
+        fits.pop(",", None)
     return max(fits, key=fits.__getitem__) if any(fit > 0.5 for fit in fits.values()) else None
 
 

@@ -17,7 +17,7 @@ from feedport.formats.excel.workbook import COMPOUND, ZIP
 from feedport.mapping.fields import MOST_FIELDS
 
 XML = r"\ufeff?\s*<(\?xml|!|[^\W\d][\w:.-]*(\s[^<>]*)?>\s*<|[\w:.-]+\s+xmlns)"
-JSON = r'\s*(\{\s*["}]|\[\s*[{\]])'
+JSON = r'\s*(\{\s*["}]|\[\s*[{\[\]])'
 KEY = (
     "Set unique_key: true on the partner's reference for a row. Without one, an equal row in a later file is a repeat."
 )
@@ -40,7 +40,7 @@ def infer(sample: Sample, name: str, process: str | None) -> Inferred:
         draft["fields"][-1] = {setting: draft["fields"][-1][setting] for setting in ("name", "start", "length")}
     for field in filter(targets.is_reference, draft["fields"]):
         field.setdefault(NOTE, REFERENCE)
-    if chosen := process or targets.plain_process(draft["fields"]):
+    if chosen := process or targets.plain_process(draft):
         aimed, lacking = targets.with_process(draft, chosen, is_asked=process is not None)
         if lacking:
             warnings.append(

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from feedport.catalog.export import NOTE
 from feedport.catalog.inference.names import field_names
-from feedport.catalog.inference.outline import LINES_OF_A_TYPE, NARROWEST, START, Outline
+from feedport.catalog.inference.outline import LINES_OF_A_TYPE, NARROWEST, RULE, START, Outline
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.formats.fixed.records import Splitter
 from feedport.formats.fixed.settings import MULTIBYTE, WIDEST, FixedSettings
@@ -78,6 +78,8 @@ def fixed_draft(sample: Sample) -> Draft | None:
         fields += [{"name": own["name"]} for own in record["fields"]]
     if outline.has_filler:
         records.insert(0, {"name": "filler", "role": "filler", "match": {"regex": f"9{{{NARROWEST},}} *$"}})
+    if outline.is_ruled:
+        records.insert(0, {"name": "rule", "role": "filler", "match": {"regex": RULE}})
     if labels:
         records.insert(0, {"name": "column_names", "role": "header", "match": {"line": "first", "regex": r"\D*$"}})
     return {NOTE: CHECK, "format": format | {"width": longest}, "fields": fields, "records": records}

@@ -11,6 +11,7 @@ LINES_OF_A_TYPE = 200
 MOST_TYPES = 12
 NARROWEST = 20
 START, END = "start", "end"
+RULE = r" *[-=]{2}[-= ]*$"
 USUAL_TAGS = {"header": "H01", "footer": "TFZ9"}
 
 
@@ -23,6 +24,7 @@ class Outline:
     # Which follows which.
     steps: set[tuple[str, str]] = field(default_factory=set)
     has_filler: bool = False
+    is_ruled: bool = False
     width: int = 0
 
     def read(self, lines: Iterator[str]) -> None:
@@ -31,6 +33,9 @@ class Outline:
             self.width = max(self.width, len(line.rstrip()))
             if len(line) >= NARROWEST and not line.rstrip().strip("9"):
                 self.has_filler = True
+                continue
+            if re.match(RULE, line):
+                self.is_ruled = True
                 continue
             self.counts[line[0]] += 1
             if len(self.counts) <= 10 * MOST_TYPES:

@@ -26,6 +26,7 @@ SYNONYMS = {
 # Partners mean other things by these words too, and a wrong guess would change what a row does.
 NOT_BY_NAME = ("externalId", "originalExternalId", "operation", "type", "state", "status", "action", "memberType")
 REFERENCE = "(external|transaction|txn|order|receipt|wallettransaction)(id|no|number|ref|reference)|ref|reference|folio"
+TURNS = "(transaction|txn|activity|points?)?(type|kind|operation|action|direction)"
 SCHEME = {
     "name": "schemeId",
     "target": "schemeId",
@@ -59,9 +60,12 @@ def unmet(process: type[Process], targets: dict[str, str]) -> list[tuple[str, ..
     return [need for need in process.needs if not set(need) & set(targets.values())]
 
 
-def plain_process(fields: Sequence[Draft]) -> str | None:
+def plain_process(draft: Draft) -> str | None:
     """Only activity shows in its names. A member's details could enrol the member, or update one."""
-    process = PROCESSES["activity"]
+    process, fields = PROCESSES["activity"], draft["fields"]
+    # A column, or the names of XML's rows, may tell that some rows take points.
+    if draft["format"] == {"type": "xml"} or any(re.fullmatch(TURNS, _bare(field)) for field in fields):
+        return None
     return None if unmet(process, targets_in(fields, process, is_asked=False)) else process.name
 
 

@@ -195,7 +195,8 @@ def _draft(sample: Sample, survey: Survey, rows: Place, format: Draft) -> Draft:
     """A field for each value, and an array for each list. A list in a list has no place in a template."""
     groups: dict[Place, list[Place]] = {}
     left_out, room = [], MOST_FIELDS
-    for place in (p for p in survey.under(rows) if survey.places[p].has_text or not survey.under(p)):
+    own = [rows] if format["type"] == "xml" and survey.places[rows].has_text else []
+    for place in (p for p in own + survey.under(rows) if survey.places[p].has_text or not survey.under(p)):
         lists = [place[:n] for n in range(len(rows) + 1, len(place) + 1) if survey.places[place[:n]].is_list]
         size = survey.places[lists[0]].most if lists else 1
         if len(lists) > 1 or size > room or not all(place[1:]):
@@ -203,11 +204,14 @@ def _draft(sample: Sample, survey: Survey, rows: Place, format: Draft) -> Draft:
         else:
             groups.setdefault(lists[0] if lists else place, []).append(place)
             room -= size
-    if not groups:
+    if not groups and not left_out:
         raise sample.without_rows()
+    if not groups:
+        remedy = "Give rows that are objects, or elements with children or attributes."
+        raise BadFile("its rows have no values with names that a template can read", at=sample.name, remedy=remedy)
     fields = _fields(list(groups), rows, format)
     for field, (place, values) in zip(fields, groups.items(), strict=True):
-        if (seen := survey.places[place]).is_list:
+        if place != rows and (seen := survey.places[place]).is_list:
             note = "`count` is the most items in the sample. A row with more is rejected."
             field |= {"type": "array", "count": seen.most, "fields": _fields(values, place, format), NOTE: note}
     note = f"These are not read: {', '.join(left_out[:10])}." if left_out else ""
