@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from feedport import values
 from feedport.core.settings import Settings
+from feedport.values.patterns import is_regex
 
 NUMBERS = ("integer", "number")
 SETTINGS_OF_TYPES = {"allowed": ("string", *NUMBERS), "pattern": ("string",), "minimum": NUMBERS, "maximum": NUMBERS}
@@ -31,11 +32,8 @@ class Attribute(Settings):
     @field_validator("pattern")
     @classmethod
     def _is_a_regex(cls, pattern: str | None) -> str | None:
-        try:
-            for regex in (pattern, f"^(?:{pattern})$") if pattern is not None else ():
-                pl.Series([""]).str.contains(regex)
-        except pl.exceptions.PolarsError:
-            raise ValueError("this is not a regular expression, or it has look-around. Correct it") from None
+        if pattern is not None and not is_regex(pattern):
+            raise ValueError("this is not a regular expression, or it has look-around. Correct it")
         return pattern
 
     @model_validator(mode="after")
@@ -51,17 +49,7 @@ class Attribute(Settings):
 
     def choices(self) -> pl.Series:
         allowed = pl.Series(self.allowed, dtype=pl.String).str.strip_chars().str.normalize("NFC")
-        return self.parse(allowed, "UTC", ".").values
-
-    def parse(self, text: pl.Series, zone: str, decimal_mark: str | None) -> values.Parsed:
-        return {
-            "string": lambda: values.Parsed(text, None),
-            "integer": lambda: values.parse_integer(text, decimal_mark=decimal_mark),
-            "number": lambda: values.parse_number(text, decimal_mark=decimal_mark, decimals=None),
-            "boolean": lambda: values.parse_boolean(text),
-            "date": lambda: values.parse_date(text, pattern=None, zone=zone),
-            "json": lambda: values.parse_json_object(text),
-        }[self.type]()
+        return values.parse_as(self.type, allowed, "UTC", ".").values
 
 
 class ActivityTypeSettings(Settings):

@@ -10,6 +10,8 @@ from feedport.ledger.activity_targets import EXACT
 from feedport.ledger.activity_types import NUMBERS, Attribute
 from feedport.ledger.open_targets import given_attributes, json_object, json_string
 from feedport.ledger.terms import Terms
+from feedport.values import parse_as, plain_number
+from feedport.values.patterns import whole
 from feedport.values.readers import Fault, first_fault
 
 READ = pl.Schema({"attributes": pl.String(), "attribute_fault": pl.String()})
@@ -38,7 +40,7 @@ def _of_type(name: str, texts: dict[str, pl.Series], count: int, terms: Terms) -
             )
         if text.count():
             # A field that is a number has read the partner's spelling already.
-            parsed = attribute.parse(text, terms.zone, "." if terms.filled.get(target) in NUMBERS else None)
+            parsed = parse_as(attribute.type, text, terms.zone, "." if terms.filled.get(target) in NUMBERS else None)
             start = (
                 pl.lit(f"Attribute {attribute.name}:"),
                 (masked if target in terms.sensitive else shown)(pl.lit(text)),
@@ -65,7 +67,7 @@ def _checks(attribute: Attribute, value: pl.Expr, why: pl.Series | None) -> Iter
         yield ~value.is_in(attribute.choices().implode()), f"is not allowed. Send one of: {listed}."
     if attribute.pattern is not None:
         why_not = f"does not match the pattern {attribute.pattern}. Send a value that does."
-        yield ~value.str.contains(f"^(?:{attribute.pattern})$"), why_not
+        yield ~value.str.contains(whole(attribute.pattern)), why_not
     if attribute.minimum is not None:
         yield value.cast(EXACT) < pl.lit(attribute.minimum, EXACT), f"is too low. Send at least {attribute.minimum}."
     if attribute.maximum is not None:
@@ -78,7 +80,7 @@ def _json(attribute: Attribute, values: pl.Series) -> pl.Expr:
         case "string":
             return json_string(value)
         case "number":
-            return value.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
+            return plain_number(value)
         case "date":
             return value.dt.to_string('"%Y-%m-%dT%H:%M:%S%.fZ"')
         case _:

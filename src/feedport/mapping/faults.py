@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError
 
-import polars as pl
-
 from feedport.core.errors import Fault
 from feedport.expressions import compiled
 from feedport.ledger.process import Process, Target
 from feedport.mapping.fields import MOST_FIELDS, InputField
 from feedport.mapping.graph import Graph, Slot, target_of
 from feedport.mapping.identity import Identity
-from feedport.mapping.rules import whole
 from feedport.values import pattern_fault
+from feedport.values.patterns import is_regex
 
 # A process with these targets moves points.
 MOVE_POINTS = {"value", "schemeId"}
@@ -145,20 +143,11 @@ def _of_values(slot: Slot, graph: Graph) -> Iterator[Fault]:
     if (why := field.read_default("UTC").why) is not None:
         cause, _, remedy = why[0].partition(". ")
         yield f"the default {field.default!r} {cause}", remedy
-    if field.pattern is not None and not _is_regex(field.pattern):
+    if field.pattern is not None and not is_regex(field.pattern):
         yield "the pattern is not a regular expression", "Correct it. Look-around and back-references are not taken."
     if field.transform:
         types = {name: (slot.cell if other is slot else other.field).type for name, other in inputs.items()}
         yield from field.transform.faults(field, types)
-
-
-def _is_regex(pattern: str) -> bool:
-    try:
-        pl.Series([""]).str.contains(pattern)
-        pl.Series([""]).str.contains(whole(pattern))
-    except pl.exceptions.PolarsError:
-        return False
-    return True
 
 
 def _of_date_format(pattern: str | None) -> str | None:

@@ -191,18 +191,9 @@ class InputField(Settings):
 
     def read(self, text: pl.Series, zone: str, *, mark: str | None, iso: bool = False) -> values.Parsed:
         """Read texts as the field's type. With `iso`, a date may be as `as_text` gives it, whatever the format."""
-        match self.type:
-            case "integer":
-                return values.parse_integer(text, decimal_mark=mark)
-            case "number":
-                return values.parse_number(text, decimal_mark=mark, decimals=self.decimals)
-            case "boolean":
-                return values.parse_boolean(text)
-            case "date":
-                return values.parse_date(text, pattern=self.date_format, zone=zone, or_utc=iso)
-            case "json":
-                return values.parse_json_object(text)
-        return values.Parsed(text, None)
+        return values.parse_as(
+            self.type, text, zone, mark, decimals=self.decimals, date_format=self.date_format, or_utc=iso
+        )
 
     def read_default(self, zone: str) -> values.Parsed:
         return self.read(pl.Series([self.default], dtype=pl.String), zone, mark=self.decimal_mark)
@@ -214,7 +205,7 @@ class InputField(Settings):
             return value.dt.to_string(f"%Y-%m-%dT%H:%M:%S{fraction}Z")
         if self.type == "number" and self.decimals is not None:
             return value.cast(pl.Decimal(38, self.decimals)).cast(pl.String)
-        return plain_number(value) if self.type == "number" else value.cast(pl.String)
+        return values.plain_number(value) if self.type == "number" else value.cast(pl.String)
 
 
 def item_name(array: InputField, number: int, child: InputField) -> str:
@@ -254,8 +245,3 @@ def _in_item(array: InputField, number: int, child: InputField, is_shared: bool)
     return replace(
         own, names=names, needed=False, start=start, item=Item(_column(array), number, array.count or 0, inside)
     )
-
-
-def plain_number(value: pl.Expr) -> pl.Expr:
-    """A decimal with no zeros at the end of its fraction."""
-    return value.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")

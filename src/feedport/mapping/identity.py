@@ -7,8 +7,8 @@ import polars as pl
 from feedport.core.frames import chosen, nulls
 from feedport.journal.keys import KEYS, digest, keys_of
 from feedport.journal.step import KeySpace
-from feedport.mapping.fields import plain_number
 from feedport.mapping.graph import Graph, Slot
+from feedport.values import plain_number
 
 
 class Identity:

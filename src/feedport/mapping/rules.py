@@ -7,6 +7,7 @@ import polars as pl
 from feedport.core.rules import Code, Rule, masked, shown
 from feedport.ledger.process import Process
 from feedport.mapping.graph import Graph, Slot
+from feedport.values.patterns import whole
 
 BROKEN = Rule(pl.col("broken").is_not_null(), "BR", "Invalid Row", pl.col("broken"))
 MOST_QUOTED = 5
@@ -123,7 +124,3 @@ def _fill_in(group: Sequence[Slot]) -> str:
 
 def any_fails(rules: Sequence[Rule]) -> pl.Expr:
     return pl.any_horizontal(False, *(rule.fails for rule in rules)).fill_null(False)
-
-
-def whole(pattern: str) -> str:
-    return f"^(?:{pattern})$"

@@ -57,6 +57,11 @@ def parse_number(text: pl.Series, *, decimal_mark: str | None, decimals: int | N
     return parse(text, _DECIMAL, plain, spelled, otherwise=_NOT_A_NUMBER)
 
 
+def plain_number(value: pl.Expr) -> pl.Expr:
+    """A decimal with no zeros at the end of its fraction."""
+    return value.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
+
+
 def _too_precise(places: int) -> str:
     if places == 0:
         return _NOT_WHOLE
