@@ -11,7 +11,7 @@ from feedport.core.columns import Column
 from feedport.formats.layout import BODY, Kind, Layout, Match
 from feedport.formats.rows import UNKNOWN_KIND, Block, Piece
 
-MOST_CELLS_PER_BLOCK = 2_000_000
+MOST_CELLS_PER_BLOCK = 1_500_000
 MOST_ROWS_PER_BLOCK = 150_000
 
 T = TypeVar("T")

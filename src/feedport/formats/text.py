@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from feedport.core.errors import BadFile
 
-PIECE_BYTES = 12 << 20
+PIECE_BYTES = 8 << 20
 LONGEST_RECORD = 1 << 20
 
 

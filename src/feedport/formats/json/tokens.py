@@ -21,12 +21,15 @@ _BETWEEN = '\0"\0":'
 
 
 def tokens_of(records: pl.Series, are_valid: bool = False) -> Tokens:
-    has_escapes = records.str.contains("\\", literal=True).any()
-    if has_escapes or not are_valid:
-        records = records.set(~records.str.contains(_SOUND), "?")
+    """Testing each record is slow, so it is left out where their text as a whole shows that all are sound."""
     text = pl.concat([pl.Series([""]), records, pl.Series([""])]).str.join(_BETWEEN)
+    data: bytes = text.cast(pl.Binary)[0]
+    has_escapes = b"\\" in data
     parts = split(text.str.replace_many(_ESCAPES, _STAND_INS) if has_escapes else text, '"')
     outside, inside = parts.gather_every(2), parts.gather_every(2, 1)
+    if not are_valid and (has_escapes or not _is_sound(text, data, outside, len(records))):
+        if not (sound := records.str.contains(_SOUND)).all():
+            return tokens_of(records.set(~sound, "?"), are_valid=True)
     all_outside = outside.str.join('"')
     is_spaced = all_outside.str.contains(r"[ \t\r\n]:").any()
     is_key = (outside.str.strip_chars_start(" \t\r\n") if is_spaced else outside).slice(1).str.starts_with(":")
@@ -37,11 +40,17 @@ def tokens_of(records: pl.Series, are_valid: bool = False) -> Tokens:
     written = pl.concat([strings, punctuation.str.extract_all(_BARE).explode().drop_nulls()], rechunk=True)
     if not has_escapes:
         is_padded = (strings.str.starts_with(" ") | strings.str.ends_with(" ")).any()
-        is_ascii = text.str.len_chars()[0] == text.str.len_bytes()[0]
-        return Tokens(shapes, written, len(strings), _shape, written, tidy=is_ascii and not is_padded)
+        return Tokens(shapes, written, len(strings), _shape, written, tidy=data.isascii() and not is_padded)
     written = written.str.replace_many(_STAND_INS, _ESCAPES)
     may_hold_nul = written.str.contains("\\u0000", literal=True).any()
     return Tokens(shapes, _unescaped(written), len(strings), _shape, written, may_hold_nul)
+
+
+def _is_sound(text: pl.Series, data: bytes, outside: pl.Series, count: int) -> bool:
+    """After a string that never closes, what goes between records has its quoted NUL outside the quotes."""
+    if any(mark in data for mark in range(1, 9)) or text.str.count_matches("\0", literal=True)[0] != 2 * (count + 1):
+        return False
+    return not (outside.slice(1) == "\0").any()
 
 
 def _unescaped(written: pl.Series) -> pl.Series:

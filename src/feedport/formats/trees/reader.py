@@ -22,7 +22,7 @@ from feedport.formats.trees.places import Way
 from feedport.formats.trees.records import Records
 from feedport.formats.trees.shapes import Tokens
 
-STRETCH_BYTES = 4 << 20
+STRETCH_BYTES = 8 << 20
 MOST_PARTS_PER_STRETCH = 10_000
 
 
