@@ -16,7 +16,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Timing:
     seconds: float
     peak_bytes: int

@@ -90,8 +90,8 @@ def _job(name: str, title: str, text: str, **format: str) -> Job:
 
 
 JOBS = [
-    _job("fixed", "fixed-width, with header and trailer totals", "Bonus, store"),
-    _job("fixed-ebcdic", "the same in EBCDIC, with no line ends", "Bonus, store", encoding="cp037", line_ends="none"),
-    _job("fixed-accents", "the same with accented letters in every row", "Récompense, café"),
-    _job("fixed-bytes", "the same with places counted in bytes", "Récompense, café", unit="bytes"),
+    _job("fixed", "Fixed-width, with header and trailer totals", "Bonus, store"),
+    _job("fixed-ebcdic", "The same in EBCDIC, with no line ends", "Bonus, store", encoding="cp037", line_ends="none"),
+    _job("fixed-accents", "The same with accented letters in every row", "Récompense, café"),
+    _job("fixed-bytes", "The same with places counted in bytes", "Récompense, café", unit="bytes"),
 ]

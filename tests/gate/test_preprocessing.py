@@ -94,3 +94,7 @@ def test_the_rejection_of_bad_xml_is_named_by_the_files_captures(feedport, tmp_p
     feedport("run", "shop", feedport.write(XML[:-3], "7.xml"), "--response", tmp_path)
 
     assert "BX" in (tmp_path / "7.ack").read_text()
+
+
+def test_a_stylesheet_cannot_make_a_workbook(feedport):
+    assert "cannot make a workbook" in feedport.try_apply(template(format={"type": "excel"})).err

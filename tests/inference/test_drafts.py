@@ -94,6 +94,12 @@ def test_a_named_process_gets_its_targets(blank):
     assert "segments needs loyaltyId and segment" in unfit.warnings
 
 
+def test_a_column_that_tells_which_way_points_move_is_not_left_out(blank):
+    result = drafted(blank, "card,points,Type\n1,5,redemption\n", "--process", "activity")
+
+    assert result.draft["fields"][2] == {"name": "Type", "target": "operation"}
+
+
 def test_a_draft_is_named_after_its_file_and_needs_no_home(blank):
     result = blank("infer", EXAMPLE / "samples/members.csv")
 

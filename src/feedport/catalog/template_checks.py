@@ -35,6 +35,8 @@ def template_faults(template: Template) -> Iterator[Fault]:
         yield from _of_sequence(template.sequence.source, template)
     yield from template.format.faults(template.layout)
     yield from response_faults(template.response, template.format, template.fields, template.of_file, template.records)
+    if template.preprocessor and template.format.type == "excel":
+        yield "a stylesheet cannot make a workbook", "Set the `format` to that of the stylesheet's output."
     if template.preprocessor:
         yield from template.preprocessor.faults()
 

@@ -9,16 +9,14 @@ from pydantic import AfterValidator, Field, model_validator
 
 from feedport.core.columns import Column
 from feedport.core.settings import Settings
+from feedport.values.patterns import is_regex
 
 BODY = "body"
 
 
 def _regex(pattern: str) -> str:
-    try:
-        pl.Series([""]).str.contains(pattern)
-        pl.Series([""]).str.contains(f"^(?:{pattern})")
-    except pl.exceptions.PolarsError:
-        raise ValueError("this is not a regular expression. Use no look-around and no back-reference") from None
+    if not is_regex(pattern):
+        raise ValueError("this is not a regular expression. Use no look-around and no back-reference")
     return pattern
 
 

@@ -53,6 +53,10 @@ def targets_in(fields: Sequence[Draft], process: type[Process], *, is_asked: boo
             if len(named) == 1 and named[0].get("type", "string") in target.types:
                 found[named[0]["name"]] = name
                 break
+    # Without it, a redemption would add points.
+    turns = [field["name"] for field in fields if re.fullmatch(TURNS, _bare(field)) and "type" not in field]
+    if turns and "operation" in process.targets:
+        found[turns[0]] = "operation"
     return found
 
 
