@@ -29,7 +29,8 @@ def test_the_names_in_another_order_refuse_the_file(feedport):
     header = ",".join([COLUMNS[1], COLUMNS[0], *COLUMNS[2:]])
     result = feedport.run("backend-points", feedport.write(f"{header}\n{row()}\n"))
     assert "line 1: column 1 of the header is 'identityValue', not walletId" in refusal(result)
-    assert (result.report["status"], result.response, feedport.balances()["1001"]) == ("refused", None, 0)
+    assert (result.report["status"], feedport.balances()["1001"]) == ("refused", 0)
+    assert result.response.splitlines()[1].startswith("REJECTED,FR,")
 
 
 @pytest.mark.parametrize("last", [b'"1001","open', b"1001,\xe9"])

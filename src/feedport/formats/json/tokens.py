@@ -27,9 +27,9 @@ def tokens_of(records: pl.Series, are_valid: bool = False) -> Tokens:
     has_escapes = b"\\" in data
     parts = split(text.str.replace_many(_ESCAPES, _STAND_INS) if has_escapes else text, '"')
     outside, inside = parts.gather_every(2), parts.gather_every(2, 1)
-    if not are_valid and (has_escapes or not _is_sound(text, data, outside, len(records))):
-        if not (sound := records.str.contains(_SOUND)).all():
-            return tokens_of(records.set(~sound, "?"), are_valid=True)
+    is_sure = not has_escapes and (are_valid or _is_sound(text, data, outside, len(records)))
+    if not is_sure and not (sound := records.str.contains(_SOUND)).all():
+        return tokens_of(records.set(~sound, "?"), are_valid=True)
     all_outside = outside.str.join('"')
     is_spaced = all_outside.str.contains(r"[ \t\r\n]:").any()
     is_key = (outside.str.strip_chars_start(" \t\r\n") if is_spaced else outside).slice(1).str.starts_with(":")
