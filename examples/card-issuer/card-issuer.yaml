@@ -39,6 +39,8 @@ fields:
     target: value
     type: integer
     from_file: false
+    # A purchase under a dollar earns nothing, and is answered SK.
+    filter: ${header_value:equals(0):not()}
     transform:
       type: rates
       amount: amount

@@ -25,6 +25,13 @@ def test_the_card_issuers_purchases_earn_points_and_are_answered(blank):
     blank.assert_sound()
 
 
+def test_a_purchase_that_earns_nothing_is_set_aside(blank):
+    blank("apply", CARD_ISSUER)
+    records = ["H20260202000001", "DTX00000000015001      00012026013000000005{5999", "T00000001000000000005{", ""]
+
+    assert blank.run("card-issuer", blank.write("\n".join(records))).response.splitlines()[1][13:16] == "NSK"
+
+
 def test_a_card_issuers_file_that_lost_a_row_posts_nothing(feedport):
     assert feedport("apply", CARD_ISSUER).status == 0
     header, _, *rest = SAMPLE.read_bytes().splitlines(keepends=True)

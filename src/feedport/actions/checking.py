@@ -10,8 +10,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from feedport.catalog.documents import Integration, Partner, Template
+from feedport.catalog.documents import Integration, Partner
 from feedport.catalog.store import Catalog
+from feedport.catalog.template import Template
 from feedport.core.clock import now
 from feedport.core.errors import BadFile, WrongCall, disk_faults
 from feedport.db.storage import Storage

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from feedport.catalog.documents import Template
 from feedport.catalog.inference import draft
 from feedport.catalog.inference.names import field_names
 from feedport.catalog.inference.sample import Sample
+from feedport.catalog.template import Template
 from feedport.core.errors import WrongCall, disk_faults
 from feedport.formats.delimited.settings import DelimitedSettings
 from feedport.transports.paths import printable

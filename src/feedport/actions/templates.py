@@ -7,11 +7,12 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from feedport.catalog.documents import Integration, Template
+from feedport.catalog.documents import Integration
 from feedport.catalog.export import as_json, as_yaml, settings_of
 from feedport.catalog.publish import Change, Placed, publish
 from feedport.catalog.sources import Unfit, read_each
 from feedport.catalog.store import Catalog
+from feedport.catalog.template import Template
 from feedport.core.errors import BadSetup, WrongCall
 from feedport.db.storage import Storage
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from feedport.catalog.documents import Connection, Document, Integration, Owned, Partner, Scheme, Template
+from feedport.catalog.documents import Connection, Document, Integration, Partner, Scheme
+from feedport.catalog.named import Owned
 from feedport.catalog.store import Catalog, D, kind_of
+from feedport.catalog.template import Template
 from feedport.catalog.template_checks import row_faults, template_faults
 from feedport.core.errors import Fault
 from feedport.expressions import compiled

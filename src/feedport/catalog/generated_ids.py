@@ -1,6 +1,8 @@
 """Having an enrolment template generate a blank loyalty ID, wherever its response tells the partner that ID."""
 
-from feedport.catalog.documents import HOST, Document, Template
+from feedport.catalog.documents import Document
+from feedport.catalog.named import HOST
+from feedport.catalog.template import Template
 from feedport.mapping.fields import Generated, InputField
 from feedport.responses.columns import ResponseColumn
 from feedport.responses.layout import ResponseLayout

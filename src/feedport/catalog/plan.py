@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from feedport.catalog.documents import ActivityType, Integration, Partner, Scheme, Template
+from feedport.catalog.documents import ActivityType, Integration, Partner, Scheme
 from feedport.catalog.store import Catalog, Item
+from feedport.catalog.template import Template
 from feedport.journal.step import KeySpace
 from feedport.ledger import terms
 from feedport.ledger.activity_types import ActivityTypeSettings

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from feedport.catalog.checks import faults_of
-from feedport.catalog.documents import HOST, Document, Integration, Partner
+from feedport.catalog.documents import Document, Integration, Partner
 from feedport.catalog.folders import check_folders
 from feedport.catalog.generated_ids import with_generated_ids
+from feedport.catalog.named import HOST
 from feedport.catalog.rekey import changed_keys
 from feedport.catalog.store import VERSION, Catalog
 from feedport.core.errors import BadSetup

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from feedport.catalog.documents import Integration, Template
+from feedport.catalog.documents import Integration
 from feedport.catalog.plan import Plan
 from feedport.catalog.store import Catalog
+from feedport.catalog.template import Template
 from feedport.core.columns import Column
 from feedport.db.schema import feed_files, runs
 from feedport.mapping.fields import InputField, columns_of

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from feedport.catalog.documents import Document, Named
+from feedport.catalog.documents import Document
+from feedport.catalog.named import Named
 from feedport.core.clock import now
 from feedport.core.errors import WrongCall
 from feedport.db.database import counter

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from feedport.catalog.documents import Template
 from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
+from feedport.catalog.template import Template
 from feedport.core.errors import Fault
 from feedport.formats.layout import BODY, Match
 from feedport.mapping.faults import faults

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar
 
 import polars as pl
 
-from feedport.catalog.documents import Template
+from feedport.catalog.template import Template
 from feedport.core.errors import BadFile
 from feedport.core.threads import ahead
 from feedport.db.storage import Storage

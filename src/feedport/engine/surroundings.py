@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from feedport.catalog.documents import Template
+from feedport.catalog.template import Template
 from feedport.core.frames import nulls
 from feedport.formats.layout import BODY
 from feedport.formats.rows import Block

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from feedport.catalog.documents import Template
 from feedport.catalog.export import NOTE
 from feedport.catalog.inference.sample import Draft, Sample
 from feedport.catalog.inference.types import Evidence
+from feedport.catalog.template import Template
 from feedport.core.clock import now
 from feedport.formats.layout import Kind, Layout
 from feedport.formats.rows import Block, Piece

@@ -6,8 +6,9 @@ from decimal import Decimal
 import polars as pl
 import sqlalchemy as sa
 
-from feedport.catalog.documents import Integration, Template
+from feedport.catalog.documents import Integration
 from feedport.catalog.plan import Plan
+from feedport.catalog.template import Template
 from feedport.core.errors import BadFile
 from feedport.db.database import upsert
 from feedport.db.schema import runs, used_names

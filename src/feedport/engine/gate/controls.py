@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from feedport.catalog.documents import Template
 from feedport.catalog.record_types import OF_BATCH, OF_FILE, RecordType
+from feedport.catalog.template import Template
 from feedport.core.errors import BadFile
 from feedport.engine.gate.failures import Failure
 from feedport.engine.gate.order import Order

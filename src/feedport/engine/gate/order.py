@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from feedport.catalog.documents import Template
 from feedport.catalog.record_types import OF_FILE
+from feedport.catalog.template import Template
 from feedport.core.errors import BadFile
 from feedport.formats.layout import BODY
 

@@ -9,8 +9,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from feedport.catalog.documents import Template
 from feedport.catalog.record_types import ALL, RecordField, RecordType, Total
+from feedport.catalog.template import Template
 from feedport.core.errors import BadFile
 from feedport.core.rules import masked
 from feedport.engine.gate.failures import MOST_TOLD, Failure
