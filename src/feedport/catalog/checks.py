@@ -11,8 +11,7 @@ from feedport.core.errors import Fault
 from feedport.expressions import compiled
 from feedport.ledger.processes import PROCESSES
 from feedport.responses.faults import code_faults
-
-RUN_ID = "response.run_id"
+from feedport.responses.formulas import OF_THE_RUN
 
 
 def faults_of(document: Document, catalog: Catalog) -> Iterator[Fault]:
@@ -65,7 +64,7 @@ def _with_template(integration: Integration, template: Template) -> Iterator[Fau
     if integration.out_of_sequence == "refuse" and not template.sequence:
         yield f"template {template.name} has no `sequence`", "Set that, or remove `out_of_sequence`."
     yield from code_faults(template.response, template.format, integration.error_mapping)
-    known = [*template.of_file, RUN_ID]
+    known = list(dict.fromkeys([*template.of_file, *OF_THE_RUN]))
     for name in compiled(integration.response.name).names - set(known) if integration.response.name else ():
         yield f"the response's name reads {name}, which is no value of the file", f"Use any of: {', '.join(known)}."
 

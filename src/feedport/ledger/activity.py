@@ -14,7 +14,7 @@ from feedport.journal.segments import Journal, Kind
 from feedport.journal.step import KeySpace
 from feedport.ledger import auto_enrolment
 from feedport.ledger.accounts import ACCOUNT
-from feedport.ledger.activity_targets import IN_ENTRIES, IN_ENTRIES_IF_FILLED, IN_NOTES, MOMENT, TARGETS
+from feedport.ledger.activity_targets import IN_ENTRIES, IN_ENTRIES_IF_FILLED, IN_NOTES, TARGETS
 from feedport.ledger.books import Books
 from feedport.ledger.debits import bounds_rules, out_of_bounds
 from feedport.ledger.directory import ACCOUNTS, INACTIVE, Directory
@@ -25,6 +25,7 @@ from feedport.ledger.parameters import Parameters
 from feedport.ledger.process import Process, Target, Turn, Upcoming
 from feedport.ledger.refunds import DECIDED, settle_refunds
 from feedport.ledger.terms import NOT_ACTIVE, Terms, not_permitted, schemes_disagree, unknown_scheme
+from feedport.values.zones import INSTANT
 
 NO_ACCOUNT = "The member has no account in this scheme. Enrol the member in it first."
 
@@ -122,7 +123,7 @@ class Activity(Process):
         books.add_points(rows)
 
     def records(self, rows: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
-        filled, started = self._terms.filled, pl.lit(self._terms.started_at, MOMENT)
+        filled, started = self._terms.filled, pl.lit(self._terms.started_at, INSTANT)
         entries = rows.select(
             *KEYS,
             *("feed_file", "line", *self.content),

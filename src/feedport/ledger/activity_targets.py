@@ -7,8 +7,8 @@ from feedport.ledger.activity_types import NUMBERS
 from feedport.ledger.naming import NAMING
 from feedport.ledger.operations import OPERATION
 from feedport.ledger.process import Check, Target
+from feedport.values.zones import INSTANT
 
-MOMENT = pl.Datetime("us", "UTC")
 EXACT = pl.Decimal(38, 10)
 
 NOT_ZERO = Check(lambda value: value == 0, "moves no points. Send a number other than zero.")
@@ -33,7 +33,7 @@ TARGETS = {
     "schemeReference": Target("The scheme's reference."),
     "externalId": Target("The partner's reference for the transaction.", is_detail=True),
     "originalExternalId": Target("The reference of the transaction that this one refunds."),
-    "date": Target("When it happened. By default, the start of the run.", ("date",), MOMENT, is_detail=True),
+    "date": Target("When it happened. By default, the start of the run.", ("date",), INSTANT, is_detail=True),
     "type": Target("The kind of transaction. With no `operation`, the type `redemption` takes points."),
     "typeLabel": Target("In place of `type`, where the sign of `value` alone decides.", is_detail=True),
     "state": Target("The transaction's state.", is_detail=True),

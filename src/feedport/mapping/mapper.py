@@ -9,6 +9,7 @@ import polars as pl
 from feedport.core.errors import BadFile
 from feedport.core.frames import nulls
 from feedport.core.rules import Rule, judge, together, without
+from feedport.db.bulk import json_text
 from feedport.expressions import Reading
 from feedport.journal.step import KeySpace
 from feedport.ledger.process import Process
@@ -95,7 +96,7 @@ class Mapper:
         """A field's final value in each valid row, as people read it. An array is JSON."""
         value = pl.lit(self.value(mapped, name))
         if name in self._graph.items:
-            return pl.select(pl.struct(a=value).struct.json_encode().str.slice(5).str.strip_suffix("}")).to_series()
+            return pl.select(json_text(value)).to_series()
         return pl.select(self.field(name).as_text(value)).to_series()
 
     def parsed(self, mapped: Mapped, name: str) -> pl.Series:
